@@ -1,0 +1,75 @@
+"""Long-term memory for AI agents that stays correct."""
+
+from typing import TYPE_CHECKING
+
+from troth._errors import (
+    ConfigError,
+    InvalidInput,
+    NotAllowed,
+    NotFound,
+    StoreError,
+    TrothError,
+    TrothWarning,
+)
+from troth._open import open
+from troth._records import (
+    AuditEvent,
+    CheckReport,
+    Claim,
+    ClaimKind,
+    Edge,
+    Entity,
+    Erasure,
+    Hit,
+    IngestReport,
+    Memory,
+    Outcome,
+    Problem,
+    Receipt,
+    Review,
+    Status,
+    Tombstone,
+    Trust,
+)
+
+if TYPE_CHECKING:
+    from troth._handle import Troth
+else:
+
+    def __getattr__(name):
+        # The handle brings in numpy, which `import troth` does without.
+        if name != "Troth":
+            raise AttributeError(f"module 'troth' has no attribute {name!r}")
+        from troth._handle import Troth
+
+        return Troth
+
+
+__all__ = [
+    "AuditEvent",
+    "CheckReport",
+    "Claim",
+    "ClaimKind",
+    "ConfigError",
+    "Edge",
+    "Entity",
+    "Erasure",
+    "Hit",
+    "IngestReport",
+    "InvalidInput",
+    "Memory",
+    "NotAllowed",
+    "NotFound",
+    "Outcome",
+    "Problem",
+    "Receipt",
+    "Review",
+    "Status",
+    "StoreError",
+    "Tombstone",
+    "Troth",
+    "TrothError",
+    "TrothWarning",
+    "Trust",
+    "open",
+]

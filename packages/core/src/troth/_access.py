@@ -1,0 +1,60 @@
+"""Who a handle acts for, and what it may do."""
+
+from typing import Literal
+
+from attrs import frozen
+
+from troth._errors import NotAllowed, describe
+from troth._ledger.keys import Place
+from troth._records import Memory
+from troth._registry import Registry
+from troth.plugin._gates import Request
+
+Role = Literal["owner", "agent", "reader"]
+
+_READER = frozenset({"see", "recall", "context", "get", "list", "history", "count", "graph", "notes"})
+_AGENT = _READER | {"remember", "supersede", "correct", "retract", "forget", "enrich", "note", "reviews"}
+_ALLOWED = {"reader": _READER, "agent": _AGENT}
+
+
+@frozen
+class Access:
+    registry: Registry
+    home: Place
+    actor: str
+    role: Role = "owner"
+    subtree: bool = False
+    also_read: tuple[Place, ...] = ()
+    restrictions: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.registry.implementers("troth_authorize"))
+
+    def require(self, action: str, memory: Memory | None = None) -> None:
+        if self.role != "owner" and action not in _ALLOWED[self.role]:
+            raise NotAllowed(f"The {self.role} role cannot call {action}. Ask the store's owner to do it.")
+        if denial := self._denial(action, memory):
+            raise NotAllowed(f"{action} was denied by {denial}")
+
+    def sees(self, memory: Memory) -> bool:
+        return not self._denial("see", memory)
+
+    def owns(self, place: Place) -> bool:
+        """Whether the handle may change what is in a scope that it reads."""
+        return place == self.home or (self.subtree and place.path[: len(self.home.path)] == self.home.path)
+
+    def _denial(self, action: str, memory: Memory | None) -> str | None:
+        if not self.filtered:
+            return None
+        request = Request(
+            action=action,
+            actor=self.actor,
+            role=self.role,
+            scope=self.home.name,
+            memory=memory,
+            restrictions=self.restrictions,
+        )
+        for plugin, answer in self.registry.call("troth_authorize", request=request):
+            return f"the plugin {plugin}: {describe(answer) if isinstance(answer, Exception) else answer}"
+        return None

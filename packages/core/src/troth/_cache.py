@@ -1,0 +1,58 @@
+"""Decoded dossiers, kept for as long as the chain's events show that they have not changed."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from troth._dossier import Dossier
+from troth._ledger.chain import SCOPE_ERASED, event_hash
+from troth.plugin._ledger import Head, Snapshot
+
+_CAPACITY = 50_000
+_LARGEST_TEXT = 20_000
+_FURTHEST_STEP = 1_000
+
+
+class DossierCache:
+    """Valid at one head for each chain. A snapshot that is behind that head goes without."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._heads: dict[str, Head] = {}
+        self._dossiers: OrderedDict[tuple[str, str], Dossier] = OrderedDict()
+
+    def advance(self, chain: str, snapshot: Snapshot) -> None:
+        old, new = self._heads.get(chain), snapshot.head
+        if old == new or (old and 0 < old.position - new.position <= _FURTHEST_STEP):
+            return
+        near = old and 0 < new.position - old.position <= _FURTHEST_STEP
+        events = snapshot.events(old.position, _FURTHEST_STEP) if old and near else []
+        continues = old and events and events[0].hash == event_hash(old.hash, events[0])
+        with self._lock:
+            if self._heads.get(chain) != old:
+                return
+            if continues and not any(event.action == SCOPE_ERASED for event in events):
+                stale = [(event.scope, memory) for event in events for memory in event.ids]
+            else:
+                stale = (
+                    [key for key, kept in self._dossiers.items() if kept.place.chain == chain] if old else []
+                )
+            for key in stale:
+                self._dossiers.pop(key, None)
+            self._heads[chain] = new
+
+    def get(self, chain: str, head: Head, scope: str, ids: Iterable[str]) -> dict[str, Dossier]:
+        with self._lock:
+            if self._heads.get(chain) != head:
+                return {}
+            return {i: kept for i in ids if (kept := self._dossiers.get((scope, i)))}
+
+    def put(self, chain: str, head: Head, dossiers: Iterable[Dossier]) -> None:
+        with self._lock:
+            if self._heads.get(chain) != head:
+                return
+            for dossier in dossiers:
+                if len(dossier.assertion.text) <= _LARGEST_TEXT:
+                    self._dossiers[dossier.place.id, dossier.assertion.id] = dossier
+            while len(self._dossiers) > _CAPACITY:
+                self._dossiers.popitem(last=False)

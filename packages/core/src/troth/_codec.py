@@ -1,0 +1,41 @@
+"""Records as JSON."""
+
+import json
+from collections.abc import Mapping
+from datetime import date
+from enum import Enum
+from typing import Any
+
+import attrs
+
+
+def to_json(value: Any) -> Any:
+    """Turn records, times and collections into plain JSON values. Every surface prints these."""
+    if attrs.has(type(value)):
+        return {f.name: to_json(getattr(value, f.name)) for f in attrs.fields(type(value))}
+    if isinstance(value, Mapping):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [to_json(item) for item in value]
+    if isinstance(value, Enum):
+        return value.value
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def without_defaults(record: Any) -> Any:
+    """The stored form of a record or a time. Defaults are left out, so they are part of the format."""
+    if isinstance(record, date):
+        return record.isoformat()
+    return {
+        f.name: value
+        for f in attrs.fields(type(record))
+        if (value := getattr(record, f.name)) != f.default and (value != {} or f.default is None)
+    }
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=without_defaults)
+
+
+def dump(value: object) -> bytes:
+    # A scope's name may hold any character, a lone surrogate included.
+    return _ENCODER.encode(value).encode("utf-8", "surrogatepass")

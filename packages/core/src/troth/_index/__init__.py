@@ -1,0 +1,1 @@
+"""The built-in indexes, and how any index follows the ledger."""

@@ -1,0 +1,39 @@
+"""The built-in graph index: for each node, the memories that touch it."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from troth._index.columns import Postings
+from troth._index.resident import ResidentIndex, Shard
+from troth.plugin._components import Hashes
+
+
+class _Shard(Shard):
+    def __init__(self) -> None:
+        super().__init__()
+        self.postings = Postings()
+
+
+class Graph(ResidentIndex[_Shard]):
+    def __init__(self) -> None:
+        super().__init__(_Shard)
+
+    def add(self, scope: str, ids: Sequence[str], links: Hashes) -> None:
+        shard = self.shard(scope)
+        first = len(shard.roster.ids)
+        shard.postings.add(links.ravel(), np.repeat(np.arange(first, first + len(ids)), 2))
+        shard.roster.extend(ids)
+
+    def touching(self, scope: str, nodes: Collection[int], limit: int | None) -> dict[int, list[str]]:
+        shard, found = self.shard(scope), {}
+        for node, rows in zip(nodes, shard.postings.find(nodes), strict=True):
+            ids: dict[str, None] = {}
+            for row in rows:
+                if memory := shard.roster.ids[row]:
+                    ids[memory] = None
+                if len(ids) == limit:
+                    break
+            if ids:
+                found[node] = list(ids)
+        return found

@@ -1,0 +1,64 @@
+"""What the built-in indexes share. They live in memory alone, so there is no file to erase or corrupt."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Collection
+from typing import Generic, TypeVar
+
+from troth._index.columns import Roster
+from troth.plugin._components import Cursor
+
+_SCOPES_KEPT = 4096
+
+
+class Shard:
+    """One scope's part of an index."""
+
+    def __init__(self) -> None:
+        self.cursor: Cursor | None = None
+        self.roster = Roster()
+
+
+_S = TypeVar("_S", bound=Shard)
+
+
+class ResidentIndex(Generic[_S]):
+    """Keeps the scopes that were used last. Any other is read from the ledger again when it is wanted."""
+
+    def __init__(self, new_shard: Callable[[], _S]) -> None:
+        self._new_shard = new_shard
+        self._shards: OrderedDict[str, _S] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def shard(self, scope: str) -> _S:
+        with self._lock:
+            if scope not in self._shards:
+                self._shards[scope] = self._new_shard()
+                self._evict()
+            self._shards.move_to_end(scope)
+            return self._shards[scope]
+
+    def _evict(self) -> None:
+        if len(self._shards) > _SCOPES_KEPT:
+            # A shard without a cursor may be in the middle of loading.
+            self._shards.pop(next((s for s, shard in self._shards.items() if shard.cursor), ""), None)
+
+    def cursor(self, scope: str) -> Cursor | None:
+        return self.shard(scope).cursor
+
+    def set_cursor(self, scope: str, cursor: Cursor) -> None:
+        self.shard(scope).cursor = cursor
+
+    def remove(self, scope: str, ids: Collection[str]) -> None:
+        self.shard(scope).roster.remove(ids)
+
+    def drop(self, scope: str) -> None:
+        with self._lock:
+            self._shards.pop(scope, None)
+
+    def size(self, scope: str) -> int:
+        return self.shard(scope).roster.size()
+
+    def close(self) -> None:
+        with self._lock:
+            self._shards.clear()

@@ -1,0 +1,1 @@
+"""The one read path: authorize, candidates, visibility, fuse, rank."""

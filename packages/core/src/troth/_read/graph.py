@@ -1,0 +1,214 @@
+"""The graph: claims as edges. Each hop asks the index for ids, and keeps those that are visible."""
+
+from collections.abc import Collection, Iterator
+from functools import partial
+from itertools import combinations
+
+from attrs import evolve, frozen
+
+from troth._aliases import Aliases
+from troth._dossier import State
+from troth._errors import InvalidInput, NotFound
+from troth._index.features import node_of, participants
+from troth._ledger.keys import Place
+from troth._records import Claim, ClaimKind, Edge, Entity, Memory
+from troth._text import normal_name
+from troth._view import View
+from troth._vocabulary import ALIAS
+from troth.plugin._components import GraphIndex
+
+_MOST_PATHS = 20
+
+
+@frozen
+class Link:
+    """A claim that holds at the time asked, and the canonical nodes that it joins."""
+
+    state: State
+    index: int
+    nodes: tuple[str, ...]
+
+    @property
+    def claim(self) -> Claim:
+        return self.state.claims[self.index]
+
+    @property
+    def key(self) -> tuple[str, str, int]:
+        return self.state.place.id, self.state.id, self.index
+
+
+class Walker:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.aliases = Aliases(view, view.places)
+        self._memories: dict[tuple[str, str], Memory] = {}
+
+    def proposed(
+        self, names: Collection[str], limit: int | None = None
+    ) -> dict[str, list[tuple[Place, str]]]:
+        """What the index has for these exact normal names, visible or not."""
+        hashed = {self.view.store.hasher.node(name): name for name in names}
+        found: dict[str, list[tuple[Place, str]]] = {}
+        for place in self.view.places:
+            answer = self.view.store.graph.ask(
+                self.view, place, partial(_touching, place, list(hashed), limit)
+            )
+            for node, ids in answer.items():
+                found.setdefault(hashed[node], []).extend((place, memory) for memory in ids)
+        return found
+
+    def mentions(self, nodes: Collection[str], hub: int | None = None) -> list[State]:
+        """The visible memories that touch canonical nodes. A node with more than `hub` is passed over."""
+        self.aliases.load(nodes)
+        groups = [self.aliases.group(node) for node in nodes]
+        proposed = self.proposed([name for group in groups for name in group], hub and hub + 1)
+        wanted: dict[Place, dict[str, None]] = {}
+        for group in groups:
+            touching = [found for name in group for found in proposed.get(name, ())]
+            for place, memory in touching if hub is None or len(touching) <= hub else ():
+                wanted.setdefault(place, {})[memory] = None
+        states = [state for place, ids in wanted.items() for state in self.view.served(place, ids)]
+        return sorted(states, key=lambda state: (state.assertion.recorded_at, state.id))
+
+    def links(self, nodes: Collection[str], hub: int | None = None) -> list[Link]:
+        held = [
+            (state, i, [node_of(name, state.entities) for name in participants(claim)])
+            for state in self.mentions(nodes, hub)
+            for i, claim in enumerate(state.claims)
+            if self._holds(state, i)
+        ]
+        self.aliases.load(name for _, _, names in held for name in names)
+        links = (Link(state, i, tuple(map(self.aliases.canonical, names))) for state, i, names in held)
+        return [link for link in links if any(node in nodes for node in link.nodes)]
+
+    def _holds(self, state: State, index: int) -> bool:
+        claim, as_of = state.claims[index], self.view.as_of
+        if claim.negated or claim.attribute == ALIAS:
+            return False
+        begun = claim.kind is ClaimKind.EVENT or claim.valid_from is None or claim.valid_from <= as_of
+        return begun and state.status(as_of) == "current" and state.claim_until(index) > as_of
+
+    def resolve(self, name: str) -> str:
+        """The canonical node for a name that a caller gave."""
+        meanings = self.aliases.meanings(name)
+        if meanings == [normal_name(name)]:
+            entities = [entity for state in self.mentions(meanings, hub=200) for entity in state.entities]
+            ids = {normal_name(e.id) for e in entities if normal_name(e.name) == meanings[0]}
+            meanings = sorted(set(map(self.aliases.canonical, ids))) or meanings
+        if len(meanings) > 1:
+            options = ", ".join(self.aliases.spelling.get(meaning, meaning) for meaning in meanings)
+            raise InvalidInput(f"{name!r} names more than one thing: {options}. Ask for one of those.")
+        return meanings[0]
+
+    def entity(self, name: str) -> Entity:
+        node = self.resolve(name)
+        group = self.aliases.group(node)
+        states = self.mentions([node])
+        declared = [e for state in states for e in state.entities if normal_name(e.id) in group]
+        spelt = [
+            n
+            for state in states
+            for claim in state.claims
+            for n in participants(claim)
+            if normal_name(n) == node
+        ]
+        if not declared and not spelt:
+            raise NotFound(
+                f"Nothing in this scope mentions {name!r:.80}. Try `recall`, which needs no exact name."
+            )
+        best = max(declared, key=lambda e: (normal_name(e.id) == node, bool(e.aliases)), default=None)
+        found = (
+            best
+            if best and (normal_name(best.id) == node or not spelt)
+            else Entity(best.kind if best else "entity", spelt[0])
+        )
+        others = {
+            normal_name(n): n for n in (*found.aliases, *(self.aliases.spelling.get(n, n) for n in group))
+        }
+        own = (normal_name(found.name), normal_name(found.id))
+        return evolve(found, aliases=[spelling for normal, spelling in others.items() if normal not in own])
+
+    def neighbors(self, name: str, hops: int) -> list[Edge]:
+        frontier = {self.resolve(name)}
+        seen = set(frontier)
+        links: dict[tuple[str, str, int], Link] = {}
+        for _ in range(hops):
+            found = self.links(frontier)
+            links.update((link.key, link) for link in found)
+            frontier = {node for link in found for node in link.nodes} - seen
+            seen |= frontier
+        return [edge for link in links.values() for edge in self.edges(link)]
+
+    def paths(self, a: str, b: str, hops: int) -> list[tuple[Edge, ...]]:
+        """The shortest paths, searched from both ends. An edge may be walked against its direction."""
+        start, goal = self.resolve(a), self.resolve(b)
+        routes: list[dict[str, list[tuple[Edge, ...]]]] = [{start: [()]}, {goal: [()]}]
+        frontiers = [{start}, {goal}]
+        for _ in range(hops if start != goal else 0):
+            side = int(len(frontiers[1]) < len(frontiers[0]))
+            reached = self._extend(frontiers[side], routes[side])
+            routes[side] |= reached
+            frontiers[side] = set(reached)
+            if met := sorted(frontiers[side] & routes[1 - side].keys()):
+                joined = [
+                    (*there, *reversed(back))
+                    for node in met
+                    for there in routes[0][node]
+                    for back in routes[1][node]
+                ]
+                return sorted(joined, key=len)[:_MOST_PATHS]
+        return []
+
+    def _extend(
+        self, frontier: set[str], routes: dict[str, list[tuple[Edge, ...]]]
+    ) -> dict[str, list[tuple[Edge, ...]]]:
+        reached: dict[str, list[tuple[Edge, ...]]] = {}
+        for link in self.links(frontier):
+            for i, j in combinations(range(len(link.nodes)), 2):
+                for here, there in ((i, j), (j, i)):
+                    known = reached.get(link.nodes[there], [])
+                    if (
+                        link.nodes[here] in frontier
+                        and link.nodes[there] not in routes
+                        and len(known) < _MOST_PATHS
+                    ):
+                        step = self._step(link, here, there)
+                        reached[link.nodes[there]] = (
+                            known + [(*route, *step) for route in routes[link.nodes[here]]][:_MOST_PATHS]
+                        )
+        return reached
+
+    def _step(self, link: Link, here: int, there: int) -> tuple[Edge, ...]:
+        edges = [edge for edge in self.edges(link) if edge.target.kind != "value"]
+        return (
+            (edges[here], edges[there])
+            if link.claim.kind is ClaimKind.EVENT
+            else (edges[max(here, there) - 1],)
+        )
+
+    def edges(self, link: Link) -> Iterator[Edge]:
+        """One edge for a plain claim. An event is a node of its own, with an edge for each leg."""
+        claim, state = link.claim, link.state
+        if (key := link.key[:2]) not in self._memories:
+            self._memories[key] = self.view.memory(state)
+        memory, source = self._memories[key], self._named(state, claim.subject)
+        value = self._named(state, claim.value) if claim.value_is_entity else Entity("value", claim.value)
+        if claim.kind is ClaimKind.EVENT:
+            event = Entity("event", f"{claim.attribute} {claim.value}", f"{state.id}.{link.index}")
+            yield Edge(source, claim.attribute, event, memory, claim)
+            source = event
+        yield Edge(source, "what" if claim.kind is ClaimKind.EVENT else claim.attribute, value, memory, claim)
+        for role, name in claim.roles.items():
+            yield Edge(source, role, self._named(state, name), memory, claim)
+
+    def _named(self, state: State, name: str) -> Entity:
+        node = node_of(name, state.entities)
+        entity = next((e for e in state.entities if normal_name(e.id) == node), None) or Entity(
+            "entity", name
+        )
+        canonical = self.aliases.canonical(node)
+        return entity if canonical == node else evolve(entity, id=self.aliases.spelling[canonical])
+
+
+def _touching(place: Place, nodes: list[int], limit: int | None, index: GraphIndex) -> dict[int, list[str]]:
+    return index.touching(place.id, nodes, limit)

@@ -1,0 +1,134 @@
+"""Reading without a query: pages, counts and a memory's history."""
+
+from collections.abc import Callable, Iterator
+
+from troth._dossier import State
+from troth._errors import NotFound
+from troth._index.follower import batched
+from troth._ledger.entries import Assertion
+from troth._ledger.keys import Place
+from troth._read.query import Filter
+from troth._records import Memory
+from troth._view import View
+
+_PAGE = 200
+
+Mark = tuple[int, int | None]
+"""Which of the view's chains, and the position last read in it."""
+
+
+def memories(
+    look: Callable[[], View], wanted: Filter, after: str | None, newest_first: bool
+) -> Iterator[Memory]:
+    """Each page has a snapshot of its own, so that a slow consumer holds nothing open."""
+    with look() as view:
+        mark: Mark | None = _mark_of(view, after) if after is not None else (0, None)
+    return _pages(look, wanted, mark, newest_first)
+
+
+def _pages(
+    look: Callable[[], View], wanted: Filter, mark: Mark | None, newest_first: bool
+) -> Iterator[Memory]:
+    while mark:
+        with look() as view:
+            states, mark = _page(view, wanted, mark, newest_first)
+            page = [view.memory(state) for state in states]
+        yield from page
+
+
+def _chains(view: View) -> list[list[Place]]:
+    grouped: dict[str, list[Place]] = {}
+    for place in view.places:
+        grouped.setdefault(place.chain, []).append(place)
+    return list(grouped.values())
+
+
+def _mark_of(view: View, memory_id: str) -> Mark:
+    for number, places in enumerate(_chains(view)):
+        for row in view.snapshot(places[0]).lookup([place.key("about", str(memory_id)) for place in places]):
+            if row.kind == Assertion.KIND:
+                return number, row.position
+    raise NotFound(f"There is no memory {memory_id!r:.60} to list after. Start from the first page again.")
+
+
+def _page(view: View, wanted: Filter, mark: Mark, newest_first: bool) -> tuple[list[State], Mark | None]:
+    chains, (number, position) = _chains(view), mark
+    places = {place.id: place for place in chains[number]}
+    snapshot = view.snapshot(chains[number][0])
+    keys = _keys(view, chains[number], wanted)
+    if keys is None:
+        scope = next(iter(places)) if len(places) == 1 else None
+        bounds = {"before": position} if newest_first else {"after": position or 0}
+        rows = snapshot.rows(scope, Assertion.KIND, reverse=newest_first, **bounds)
+        page = next(batched((row for row in rows if row.scope in places), _PAGE), [])
+    else:
+        page = [row for row in snapshot.lookup(keys) if row.kind == Assertion.KIND]
+        page = [
+            r
+            for r in page
+            if position is None or (r.position < position if newest_first else r.position > position)
+        ]
+        page = page[::-1] if newest_first else page
+    served = {
+        (place.id, state.id): state
+        for place in {places[row.scope] for row in page}
+        for state in view.served(place, [row.id for row in page if row.scope == place.id])
+        if wanted.passes(state)
+    }
+    states = [served[row.scope, row.id] for row in page if (row.scope, row.id) in served]
+    if keys is None and len(page) == _PAGE:
+        return states, (number, page[-1].position)
+    return states, (number + 1, None) if number + 1 < len(chains) else None
+
+
+def _keys(view: View, places: list[Place], wanted: Filter) -> list[int] | None:
+    """The keys of all that may pass a selective filter. None means that a scan is better."""
+    found = [wanted.candidates(view, place) for place in places] if wanted else [None]
+    if None in found or sum(len(ids or ()) for ids in found) > 10 * _PAGE:
+        return None
+    return [
+        place.key("about", memory) for place, ids in zip(places, found, strict=True) for memory in ids or ()
+    ]
+
+
+def count(view: View) -> int:
+    """What is served now, without reading the memories to which nothing has ever happened."""
+    return sum(_count(view, place) for place in view.places)
+
+
+def _count(view: View, place: Place) -> int:
+    unsettled = view.dossiers(place, view.ids(place, ("unsettled",)))
+    total = view.store.turns.ask(view, place, lambda turns: turns.size(place.id))
+    return total - sum(not view.serves(dossier.latest) for dossier in unsettled)
+
+
+def history(view: View, memory_id: str) -> list[Memory]:
+    """What led to a memory and what followed it. The two directions do not mix, so siblings stay out."""
+    first = view.find(memory_id)
+    found = {first.id: first}
+    for step in (_earlier, _later):
+        frontier = [first]
+        while frontier:
+            ids = {other for state in frontier for other in step(view, state)} - found.keys()
+            frontier = view.states(first.place, ids)
+            found.update((state.id, state) for state in frontier)
+
+    def age(state: State) -> tuple[object, ...]:
+        said = state.assertion
+        return said.valid_from, said.first_recorded or said.recorded_at, said.recorded_at
+
+    return [view.memory(state) for state in sorted(found.values(), key=age) if view.may_open(state)]
+
+
+def _earlier(view: View, state: State) -> Iterator[str]:
+    if state.assertion.corrects:
+        yield state.assertion.corrects
+    for other in view.states(state.place, view.ids(state.place, ("ended by", state.id))):
+        if any(ending.by == state.id for ending in other.endings.values()):
+            yield other.id
+
+
+def _later(view: View, state: State) -> Iterator[str]:
+    yield from (ending.by for ending in state.endings.values() if ending.by)
+    if state.withdrawal:
+        yield state.withdrawal.by

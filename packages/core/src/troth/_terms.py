@@ -1,0 +1,58 @@
+"""Words as the keyword arm sees them, in any script."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+import Stemmer  # type: ignore[import-not-found]
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being both but by can
+    could d did do does doing during each few for from had has have having he her here hers herself him
+    himself his how i if in into is it its itself just ll m me more most my myself nor of on once only or
+    other our ours ourselves own re s same she should so some such t than that the their theirs them
+    themselves then there these they this those through to too until ve very was we were what when where
+    which while who whom why will with would you your yours yourself""".split()  # noqa: SIM905
+)
+
+# Thai, Lao, Tibetan, Myanmar, Khmer, kana, Han and Hangul: no spaces, or particles joined to the word.
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are marks, which \w leaves out
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_TOKEN = re.compile(
+    rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+)|([\u2600-\u27bf\U0001f300-\U0001faff])"
+)
+_ASCII_TOKEN = re.compile(r"[a-z0-9]+")
+_COMPOUND = re.compile(r"(?<![a-z0-9])[a-z0-9]+(?:[-_.:/@][a-z0-9]+)+")
+
+_STEMMER, _STEMMER_LOCK = Stemmer.Stemmer("english", 0), threading.Lock()
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words without accents. Unspaced scripts give each character and each pair."""
+    return _ASCII_TOKEN.findall(text.lower()) if text.isascii() else list(_any_script(text))
+
+
+def _any_script(text: str) -> Iterator[str]:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    for run, word, symbol in _TOKEN.findall(unicodedata.normalize("NFC", bare)):
+        if run:
+            yield from run
+            yield from (run[i : i + 2] for i in range(len(run) - 1))
+        else:
+            yield word or symbol
+
+
+def terms(text: str) -> list[str]:
+    """Stems of the words that carry meaning, and whole identifiers such as CVE-2024-3094."""
+    found = words(text)
+    meaningful = [word for word in found if word not in STOP_WORDS] or found
+    return [*map(_stem, meaningful), *_COMPOUND.findall(text.lower())]
+
+
+@lru_cache(maxsize=65536)
+def _stem(word: str) -> str:
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))

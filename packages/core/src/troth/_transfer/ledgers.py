@@ -1,0 +1,52 @@
+"""Copies one ledger into another, with its audit chains as they are."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+
+from troth._errors import StoreError
+from troth._index.follower import batched
+from troth._ledger.chain import all_events
+from troth._ledger.entries import Assertion, Founding, decode
+from troth._ledger.keys import Place, place
+from troth._store import SECRET, Store
+from troth.plugin._ledger import Ledger, Row, Snapshot, Transaction
+
+_EVENTS_AT_A_TIME = 1000
+
+
+def copy_ledger(store: Store, target: Ledger, progress: Callable[[int], None] | None = None) -> int:
+    """Each chain is copied as it stood at one moment, in one transaction. Returns the number of events."""
+    if target.chains():
+        raise StoreError("The target ledger is not empty. Copy into a new one.")
+    settings, count = store.ledger.settings(), 0
+    for setting, value in settings.items():
+        target.put_setting(setting, value)
+    names = [name for follower in store.followers if (name := follower.feature.name)]
+    for chain in store.ledger.chains():
+        with store.ledger.read(chain) as snapshot, target.write(chain) as transaction:
+            for copied in _copy_chain(snapshot, transaction, bytes.fromhex(settings[SECRET]), names):
+                count += copied
+                if progress:
+                    progress(copied)
+    return count
+
+
+def _copy_chain(source: Snapshot, target: Transaction, secret: bytes, names: list[str]) -> Iterator[int]:
+    foundings = (
+        entry for entry in map(decode, source.rows(kind=Founding.KIND)) if isinstance(entry, Founding)
+    )
+    places = {found.id: found for found in (place(secret, founding.path) for founding in foundings)}
+
+    def keys(row: Row) -> set[int]:
+        # An erased scope has no name left, and the keys of its one remaining row need none.
+        return decode(row).keys(places.get(row.scope) or Place(row.scope, (), "", "", secret))
+
+    for events in batched(all_events(source), _EVENTS_AT_A_TIME):
+        rows = list(source.rows(after=events[0].position - 1, before=events[-1].position + 1))
+        target.append(events, [(row, keys(row)) for row in rows])
+        memories = sorted((row.scope, row.id) for row in rows if row.kind == Assertion.KIND)
+        for scope, group in groupby(memories, key=lambda pair: pair[0]):
+            ids = [memory for _, memory in group]
+            for name in names:
+                target.put_derived(scope, name, source.derived_for(scope, name, ids))
+        yield len(events)

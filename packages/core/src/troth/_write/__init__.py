@@ -1,0 +1,1 @@
+"""The one write path: authorize, screen, extract, tombstones, judge, commit."""

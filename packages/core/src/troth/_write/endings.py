@@ -1,0 +1,78 @@
+"""Putting a verdict on record, and taking it back."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from attrs import frozen
+
+from troth._dossier import State
+from troth._ledger.entries import Ending, Question, Undo
+from troth._records import Span, Trust
+from troth._write.plan import Plan
+
+
+@frozen
+class Side:
+    """A memory, or one of its claims."""
+
+    state: State
+    claim: int | None = None
+
+    @property
+    def start(self) -> datetime:
+        own = None if self.claim is None else self.state.claims[self.claim].valid_from
+        return own or self.state.assertion.valid_from
+
+    @property
+    def arrival(self) -> datetime:
+        return self.state.assertion.first_recorded or self.state.assertion.recorded_at
+
+    @property
+    def until(self) -> datetime:
+        return self.state.claim_until(self.claim)
+
+
+def end(
+    plan: Plan,
+    old: Side,
+    new: Side,
+    rule: str,
+    *,
+    at: datetime | None = None,
+    span: Span | None = None,
+    judged: bool,
+) -> None:
+    """End the old side. A verified memory yields only to an owner's order, and is otherwise disputed."""
+    if old.state.trust is Trust.VERIFIED and (judged or plan.access.role != "owner"):
+        dispute(plan, old, new, f"{rule} against a verified memory", span)
+        return
+    plan.note(rule)
+    at = at or max(old.start, new.start)
+    plan.add(
+        Ending(
+            memory=old.state.id, at=at, rule=rule, by=new.state.id, claim=old.claim, span=span, judged=judged
+        )
+    )
+
+
+def dispute(plan: Plan, old: Side, new: Side, rule: str, span: Span | None = None) -> None:
+    memories, claims = (old.state.id, new.state.id), [old.claim, new.claim]
+    asked = plan.state(old.state.place, old.state.id).questions.values()
+    if not any(question.memories == memories and list(question.claims) == claims for question in asked):
+        plan.note(f"dispute: {rule}")
+        at = max(old.start, new.start)
+        plan.add(Question(kind="dispute", memories=memories, claims=claims, span=span, at=at, reason=rule))
+
+
+def undo(plan: Plan, endings: Iterable[Ending], *, restored: bool = False) -> None:
+    by_memory: dict[str, list[str]] = {}
+    for ending in endings:
+        by_memory.setdefault(ending.memory, []).append(ending.id)
+    for memory, ids in by_memory.items():
+        plan.add(Undo(memory=memory, endings=ids, restored=restored))
+
+
+def made_by(plan: Plan, state: State) -> list[Ending]:
+    """The endings in force that a memory has put on others."""
+    others = plan.states(state.place, plan.ids(state.place, ("ended by", state.id)))
+    return [ending for other in others for ending in other.endings.values() if ending.by == state.id]

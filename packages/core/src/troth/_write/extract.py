@@ -1,0 +1,155 @@
+"""From a screened item to an assertion: claims are found, completed and dated."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from attrs import evolve
+
+from troth._errors import InvalidInput, TrothWarning
+from troth._item import CheckedItem, check_claims, check_entities
+from troth._ledger.entries import Assertion
+from troth._records import Claim, ClaimKind, Entity, Span
+from troth._text import clauses, normal_name, overlap
+from troth._vocabulary import ALIAS, OWNER, Vocabulary
+from troth.plugin._components import Utterance
+
+if TYPE_CHECKING:
+    from troth._handle import Troth
+    from troth._store import Store
+
+_SELF = frozenset({"i", "me", "myself", OWNER})
+_NOT_A_NAME = re.compile(
+    r"^[^\w]*\d[\d\W]*\w{0,8}$|^(?:true|false|yes|no|on|off)$|(?:\s\S+){10}", re.IGNORECASE
+)
+
+
+def assertion_of(store: Store, handle: Troth, item: CheckedItem, now: datetime) -> Assertion:
+    said_at = item.said_at or now
+    valid_from = item.valid_from or said_at
+    if item.valid_to and item.valid_to <= valid_from:
+        raise InvalidInput("valid_to has already passed. Give a valid_from before it.")
+    found = (
+        []
+        if item.claims == ()
+        else _extract(store, Utterance(item.text, item.speaker, said_at, item.kind, handle))
+    )
+    stated = complete(item.claims or (), item.text, item.speaker, store.vocabulary)
+    extracted = complete(
+        (c for c in found if isinstance(c, Claim)), item.text, item.speaker, store.vocabulary
+    )
+    claims = [*stated, *(c for c in extracted if not any(overlap(_span(c), _span(own)) for own in stated))]
+    entities = list(
+        {e.id: e for e in (*(e for e in found if isinstance(e, Entity)), *item.entities)}.values()
+    )
+    claims += alias_claims(item.entities, item.text)
+    if item.valid_from is None:
+        valid_from, claims = _backdate(said_at, claims)
+    return Assertion(
+        text=item.text,
+        author=handle.actor,
+        said_at=said_at,
+        valid_from=valid_from,
+        valid_to=item.valid_to,
+        given_time=item.valid_from or item.said_at,
+        kind=item.kind,
+        speaker=item.speaker,
+        thread=item.thread,
+        source=item.source,
+        position=item.position,
+        key=item.key,
+        external_id=item.external_id,
+        revision=item.revision,
+        supersedes=item.supersedes,
+        tags=item.tags,
+        metadata=item.metadata,
+        claims=tuple(dict.fromkeys(claims)),
+        entities=tuple(entities),
+        stated=item.claims is not None,
+        replaces=item.replaces,
+        derived_from=item.derived_from,
+    )
+
+
+def complete(claims: Iterable[Claim], text: str, speaker: str | None, vocabulary: Vocabulary) -> list[Claim]:
+    """Fill in what a claim left open, and put the speaker in the place of "I"."""
+
+    def named(name: str) -> str:
+        return (speaker or OWNER) if normal_name(name) in _SELF else name
+
+    return [
+        evolve(
+            claim,
+            subject=named(claim.subject),
+            attribute=vocabulary.canonical(claim.attribute),
+            value=named(claim.value),
+            kind=claim.kind or vocabulary.kind(claim.attribute) or ClaimKind.MULTIPLE,
+            span=claim.span or _clause_of(claim, text),
+            value_is_entity=(
+                not _NOT_A_NAME.search(claim.value[:200])
+                if claim.value_is_entity is None
+                else claim.value_is_entity
+            ),
+            roles={role: named(name) for role, name in claim.roles.items()},
+        )
+        for claim in claims
+    ]
+
+
+def alias_claims(entities: Iterable[Entity], text: str) -> Iterator[Claim]:
+    """An entity that lists aliases is being defined: its name and each alias become names of its id."""
+    for entity in entities:
+        for alias in (entity.name, *entity.aliases) if entity.aliases else ():
+            if normal_name(alias) != normal_name(entity.id):
+                yield Claim(
+                    entity.id, ALIAS, alias, ClaimKind.MULTIPLE, span=(0, len(text)), value_is_entity=True
+                )
+
+
+def _extract(store: Store, utterance: Utterance) -> list[Claim | Entity]:
+    found: list[Claim | Entity] = []
+    for name, extractor in store.extractors.items():
+        try:
+            given = list(extractor.extract(utterance))
+            claims = check_claims(
+                [c for c in given if not isinstance(c, Entity)], utterance.text, store.limits
+            )
+            found += check_entities([e for e in given if isinstance(e, Entity)], store.limits)
+            found += (claim if claim.rule else evolve(claim, rule=name) for claim in claims)
+        except Exception as error:
+            message = (
+                f"The extractor {name} failed ({type(error).__name__}). The text is stored all the same."
+            )
+            warnings.warn(message, TrothWarning, stacklevel=2)
+    return found
+
+
+def _span(claim: Claim) -> Span:
+    assert claim.span is not None
+    return claim.span
+
+
+def _clause_of(claim: Claim, text: str) -> Span:
+    """The clause with a claim's value, or else its subject, or else all of the text."""
+    spans = list(clauses(text))
+    for name in (claim.value, claim.subject):
+        if match := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE):
+            touched = [span for span in spans if overlap(span, match.span())]
+            if touched:
+                return touched[0][0], touched[-1][1]
+    return 0, len(text)
+
+
+def _backdate(said_at: datetime, claims: Sequence[Claim]) -> tuple[datetime, list[Claim]]:
+    """A move "last March" has been true since March. The other claims date from when they were said."""
+    dates = [c.valid_from for c in claims if c.valid_from and c.kind is not ClaimKind.EVENT]
+    start = min([said_at, *dates])
+    if start == said_at:
+        return said_at, list(claims)
+    return start, [
+        c if c.valid_from or c.kind is ClaimKind.EVENT else evolve(c, valid_from=said_at) for c in claims
+    ]

@@ -1,0 +1,247 @@
+"""A change is planned against a snapshot, then committed if nothing that it read has changed."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
+from typing import TYPE_CHECKING, TypeVar
+
+from attrs import define, evolve, field
+
+from troth._access import Access
+from troth._audit import actor_id, deliver
+from troth._dossier import Dossier, State
+from troth._errors import NotAllowed
+from troth._ledger.chain import SCOPE_ERASED, event_hash, seal
+from troth._ledger.entries import Actor, Assertion, Entry, Erased, Founding, decode, encode, owner
+from troth._ledger.keys import Place
+from troth._time import DAWN, TICK
+from troth._view import Parts, View
+from troth.plugin._ledger import Event, Row, Transaction
+
+if TYPE_CHECKING:
+    from troth._store import Store
+
+_T = TypeVar("_T")
+_E = TypeVar("_E", bound=Entry)
+_OPTIMISTIC_TRIES = 3
+
+
+@define
+class Change:
+    """What one audit event will record."""
+
+    place: Place
+    action: str
+    actor: str
+    entries: list[Entry] = field(factory=list)
+    erased: list[Row] = field(factory=list)
+    rules: dict[str, None] = field(factory=dict)
+    ids: dict[str, None] = field(factory=dict)
+    imported: bool = False
+    """Whether the entries keep the record times and actors that they came with."""
+
+
+class Plan(View):
+    """A view that also sees its own changes. It stays within the handle's own chain."""
+
+    def __init__(self, store: Store, access: Access, transaction: Transaction | None = None) -> None:
+        super().__init__(store, access)
+        if transaction:
+            self._adopt(access.home.chain, transaction)
+        self._changes: list[Change] = []
+        self._read: set[int] = set()
+        self._added: dict[int, list[Entry]] = defaultdict(list)
+        self._stored_entries: dict[tuple[int, ...], list[Entry]] = {}
+        self._stored_any: dict[tuple[int, ...], bool] = {}
+        self._keys: dict[str, set[int]] = {}
+        self._derived: dict[tuple[str, str], dict[str, bytes]] = defaultdict(dict)
+
+    @property
+    def change(self) -> Change:
+        return self._changes[-1]
+
+    def begin(self, place: Place, action: str) -> None:
+        self.now = max(self.store.now(), self.now + TICK)
+        self._read.add(place.key("erasures"))
+        self._changes.append(Change(place, action, ""))
+
+    def note(self, rule: str) -> None:
+        self.change.rules[rule] = None
+
+    def add(self, entry: _E) -> _E:
+        change = self.change
+        if not change.actor and not isinstance(entry, Founding | Actor | Erased):
+            self._sign()
+        if not (change.imported and entry.actor):
+            entry.recorded_at, entry.actor = self.now, self.access.actor
+        change.entries.append(entry)
+        self._keys[entry.id] = entry.keys(change.place)
+        for key in self._keys[entry.id]:
+            self._added[key].append(entry)
+        touched = entry.predecessors if isinstance(entry, Erased) else entry.about
+        change.ids.update(dict.fromkeys(touched))
+        if isinstance(entry, Assertion):
+            self._loaded[change.place.id, entry.id] = Dossier(change.place, entry)
+        else:
+            for dossier in self.dossiers(change.place, touched):
+                self._loaded[change.place.id, dossier.assertion.id] = dossier.plus(entry)
+        return entry
+
+    def erase(self, rows: Collection[Row]) -> None:
+        if self.change.action != SCOPE_ERASED:
+            self._sign()
+        self.change.erased += rows
+
+    def keep_derived(self, memory: str, values: Mapping[str, bytes]) -> None:
+        for name, value in values.items():
+            self._derived[self.change.place.id, name][memory] = value
+
+    def secrets(self, place: Place) -> list[bytes]:
+        return [bytes.fromhex(founding.secret) for founding in self.entries(Founding, place, ("scope",))]
+
+    def own_secret(self) -> bytes:
+        self._sign()
+        return self.secrets(self.change.place)[0]
+
+    def _sign(self) -> None:
+        """Make sure that the scope exists and knows this actor."""
+        change = self.change
+        if not self.secrets(change.place):
+            self.add(Founding(path=change.place.path))
+        if not self.entries(Actor, change.place, ("actor", self.access.actor)):
+            self.add(Actor())
+        change.actor = actor_id(self.secrets(change.place)[0], self.access.actor)
+
+    # Reads, which are remembered so that the commit can recheck them
+
+    def entries(self, cls: type[_E], place: Place, *parts: Parts) -> list[_E]:
+        keys = self._watch(place, parts)
+        if keys not in self._stored_entries:
+            self._stored_entries[keys] = list(map(decode, self.snapshot(place).lookup(keys)))
+        found = {entry.id: entry for entry in (*self._stored_entries[keys], *self._pending(keys))}
+        return [entry for entry in found.values() if isinstance(entry, cls)]
+
+    def ids(self, place: Place, *parts: Parts) -> list[str]:
+        keys = self._watch(place, parts)
+        found = (*self.snapshot(place).ids(keys), *(entry.id for entry in self._pending(keys)))
+        return list(dict.fromkeys(map(owner, found)))
+
+    def has(self, place: Place, parts: Parts) -> bool:
+        keys = self._watch(place, [parts])
+        if keys not in self._stored_any:
+            self._stored_any[keys] = bool(self.snapshot(place).ids(keys))
+        return self._stored_any[keys] or bool(self._pending(keys))
+
+    def rows(self, place: Place, *parts: Parts) -> list[Row]:
+        return self.snapshot(place).lookup(self._watch(place, parts))
+
+    def _fetch(self, place: Place, ids: Collection[str]) -> dict[str, Dossier]:
+        self._watch(place, [("about", i) for i in ids])
+        return super()._fetch(place, ids)
+
+    def _watch(self, place: Place, parts: Collection[Parts]) -> tuple[int, ...]:
+        keys = tuple(place.key(*each) for each in parts)
+        self._read.update(keys)
+        return keys
+
+    def _pending(self, keys: Collection[int]) -> list[Entry]:
+        return [entry for key in keys for entry in self._added.get(key, ())]
+
+    def state(self, place: Place, memory: str) -> State:
+        """A memory that is known to exist, with this plan's changes."""
+        return self.states(place, [memory])[0]
+
+    def target(self, action: str, memory_id: object) -> State:
+        """The memory that a call names, if the handle may change it."""
+        state = self.find(memory_id)
+        if not self.access.owns(state.place):
+            raise NotAllowed(
+                f"The scope {state.place.name!r} is read-only here. Open it to change its memories."
+            )
+        self.access.require(action, self.memory(state))
+        return state
+
+    # Committing
+
+    def _is_empty(self) -> bool:
+        return not any(change.entries or change.erased for change in self._changes)
+
+    def _still_holds(self, transaction: Transaction, planned_at: int) -> bool:
+        if transaction.head.position == planned_at:
+            return True
+        erases_scope = any(change.action == SCOPE_ERASED for change in self._changes)
+        return not erases_scope and not transaction.lookup(self._read, planned_at)
+
+    def _write(self, transaction: Transaction) -> None:
+        head, clock = transaction.head, self.store.now()
+        position, previous, at = head.position, head.hash, head.recorded_at
+        events: list[Event] = []
+        rows: list[tuple[Row, set[int]]] = []
+        for change in self._changes:
+            if change.entries or change.erased:
+                position, at = position + 1, max(clock, at + TICK, self._earliest(change))
+                written = [
+                    (self._stamp(change, entry, position, at), self._keys[entry.id])
+                    for entry in change.entries
+                ]
+                if change.erased:
+                    transaction.erase([(row, decode(row).keys(change.place)) for row in change.erased])
+                sealed = seal(
+                    (row for row, _ in written), () if change.action == SCOPE_ERASED else change.erased
+                )
+                rule = ", ".join(change.rules)
+                event = Event(
+                    position,
+                    at,
+                    change.place.id,
+                    change.actor,
+                    change.action,
+                    tuple(change.ids),
+                    rule,
+                    sealed,
+                    "",
+                )
+                events.append(evolve(event, hash=(previous := event_hash(previous, event))))
+                rows += written
+        transaction.append(events, rows)
+        for (scope, name), values in self._derived.items():
+            transaction.put_derived(scope, name, values)
+
+    @staticmethod
+    def _earliest(change: Change) -> datetime:
+        """Whatever was planned for "now" has happened by the time of its commit."""
+        return DAWN if change.imported else max((entry.recorded_at for entry in change.entries), default=DAWN)
+
+    @staticmethod
+    def _stamp(change: Change, entry: Entry, position: int, at: datetime) -> Row:
+        if not change.imported:
+            entry.recorded_at = at
+        return encode(entry, position, change.place)
+
+
+def commit(store: Store, access: Access, work: Callable[[Plan], _T]) -> _T:
+    """Run `work` until its plan commits. The last try holds the lock, so that no writer starves."""
+    result = _commit(store, access, work)
+    deliver(store, access.home.chain)
+    return result
+
+
+def _commit(store: Store, access: Access, work: Callable[[Plan], _T]) -> _T:
+    chain = access.home.chain
+    for _ in range(_OPTIMISTIC_TRIES):
+        with Plan(store, access) as plan:
+            planned_at = plan.snapshot(access.home).head.position
+            result = work(plan)
+        if plan._is_empty():
+            return result
+        with store.ledger.write(chain) as transaction:
+            if plan._still_holds(transaction, planned_at):
+                plan._write(transaction)
+                return result
+    with store.ledger.write(chain) as transaction, Plan(store, access, transaction) as plan:
+        result = work(plan)
+        if not plan._is_empty():
+            plan._write(transaction)
+    return result

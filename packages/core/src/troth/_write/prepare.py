@@ -1,0 +1,159 @@
+"""All the slow work on a batch of items, done before any lock is taken."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import numpy as np
+from attrs import define, field
+
+from troth._access import Access
+from troth._index.follower import Underived
+from troth._item import CheckedItem
+from troth._ledger.entries import Assertion
+from troth._view import View
+from troth._write.extract import assertion_of
+from troth._write.screen import Ruling, screen_item
+from troth.plugin._components import Hashes
+from troth.plugin._gates import Draft, Sample
+
+if TYPE_CHECKING:
+    from troth._handle import Troth
+    from troth._store import Store
+
+RECENT = 200
+NEAREST = 8
+"""How many earlier texts are put before the judges, besides those that share a slot."""
+LEAST_SIMILARITY = 0.2
+
+
+@define
+class Prepared:
+    said: Assertion
+    draft: Draft
+    ruling: Ruling
+    retracted_at: datetime | None = None
+    derived: dict[str, bytes] = field(factory=dict)
+    nearest: list[tuple[str, float]] = field(factory=list)
+
+
+def prepare(store: Store, handle: Troth, access: Access, items: Sequence[CheckedItem]) -> list[Prepared]:
+    with View(store, access) as view:
+        floor = view.now
+    batch = []
+    for given in items:
+        item, draft, ruling = screen_item(store.registry, given, access.home.name)
+        said = assertion_of(store, handle, item, max(store.now(), floor))
+        batch.append(Prepared(said, draft, ruling, item.retracted_at))
+    measure(store, access, [prepared for prepared in batch if prepared.ruling.action != "refuse"])
+    return batch
+
+
+def measure(store: Store, access: Access, batch: Sequence[Prepared], *, assess: bool = True) -> None:
+    """Derive what the indexes need, then set each text beside the scope's other memories."""
+    if not batch:
+        return
+    derive(store, access, batch)
+    samples = [
+        _sample(store, p.derived.get(store.embedded.name or ""), p.derived[store.terms.name]) for p in batch
+    ]
+    with View(store, access) as view:
+        if assess and store.registry.implementers("troth_assess"):
+            _assess(view, batch, samples)
+        if len(store.registry.implementers("troth_judge")) > 1:
+            _find_nearest(view, batch, samples)
+
+
+def derive(store: Store, access: Access, batch: Sequence[Prepared]) -> None:
+    _reuse_vectors(store, access, batch)
+    for follower in store.followers:
+        feature = follower.feature
+        wanting = [prepared for prepared in batch if feature.name not in prepared.derived]
+        values = feature.derive([prepared.said for prepared in wanting]) if wanting else None
+        if values and (name := feature.name):
+            for prepared, value in zip(wanting, values, strict=True):
+                prepared.derived[name] = value
+
+
+def _reuse_vectors(store: Store, access: Access, batch: Sequence[Prepared]) -> None:
+    if not (name := store.embedded.name):
+        return
+    with View(store, access) as view:
+        place = access.home
+        if ids := view.ids(place, *(prepared.said.sameness for prepared in batch)):
+            texts = {state.assertion.text: state.id for state in view.states(place, ids)}
+            stored = view.snapshot(place).derived_for(place.id, name, texts.values())
+            for prepared in batch:
+                if value := stored.get(texts.get(prepared.said.text, "")):
+                    prepared.derived[name] = value
+
+
+def _sample(store: Store, vectors: bytes | None, terms: bytes) -> Sample:
+    return Sample(store.embedded.read(vectors)[0] if vectors else None, store.terms.read(terms))
+
+
+def _assess(view: View, batch: Sequence[Prepared], samples: Sequence[Sample]) -> None:
+    store, place = view.store, view.access.home
+    latest = store.turns.ask(view, place, lambda turns: turns.shard(place.id).roster.ids[-RECENT:])
+    ids = [state.id for state in view.states(place, latest) if state.standing]
+    snapshot = view.snapshot(place)
+    terms = snapshot.derived_for(place.id, store.terms.name, ids)
+    vectors = snapshot.derived_for(place.id, store.embedded.name or "", ids)
+    recent = [_sample(store, vectors.get(i), terms[i]) for i in ids if i in terms]
+    for prepared, sample in zip(batch, samples, strict=True):
+        answers = store.registry.call(
+            "troth_assess", draft=prepared.draft, sample=sample, recent=recent[-RECENT:]
+        )
+        prepared.ruling = prepared.ruling.plus(answers)
+        if prepared.ruling.action == "allow":
+            recent.append(sample)
+
+
+def is_plain(said: Assertion) -> bool:
+    """Whether a text may be judged by its wording. A key, or an empty list of claims, opts out."""
+    return not said.key and (bool(said.claims) or not said.stated)
+
+
+def term_similarity(a: Hashes, b: Hashes) -> float:
+    first, second = set(a.tolist()), set(b.tolist())
+    return len(first & second) / math.sqrt(len(first) * len(second) or 1)
+
+
+def _find_nearest(view: View, batch: Sequence[Prepared], samples: Sequence[Sample]) -> None:
+    """Earlier items of the batch count as they would had they been stored one by one."""
+    vectors = [sample.vector for sample in samples if sample.vector is not None]
+    matrix = np.array(vectors) if len(vectors) == len(samples) else None
+    for i, (prepared, sample) in enumerate(zip(batch, samples, strict=True)):
+        if not is_plain(prepared.said):
+            continue
+        if matrix is not None:
+            found, within = _by_vector(view, sample), np.vecdot(matrix[:i], matrix[i])
+        else:
+            found = _by_terms(view, sample)
+            within = np.array([term_similarity(sample.terms, other.terms) for other in samples[:i]])
+        found += [(batch[j].said.id, float(within[j])) for j in np.argsort(-within)[:NEAREST]]
+        found.sort(key=lambda pair: -pair[1])
+        prepared.nearest = [pair for pair in found[:NEAREST] if pair[1] >= LEAST_SIMILARITY]
+
+
+def _by_vector(view: View, sample: Sample) -> list[tuple[str, float]]:
+    place, vector = view.access.home, sample.vector
+    assert vector is not None
+    try:
+        return view.store.vectors.ask(view, place, lambda index: index.search(place.id, vector, NEAREST))
+    except Underived:
+        return _by_terms(view, sample)
+
+
+def _by_terms(view: View, sample: Sample) -> list[tuple[str, float]]:
+    store, place = view.store, view.access.home
+    found = store.keywords.ask(
+        view, place, lambda index: index.search(place.id, sample.terms.tolist(), 4 * NEAREST)
+    )
+    stored = view.snapshot(place).derived_for(place.id, store.terms.name, [memory for memory, _ in found])
+    return [
+        (memory, term_similarity(sample.terms, store.terms.read(value))) for memory, value in stored.items()
+    ]

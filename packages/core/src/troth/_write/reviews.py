@@ -1,0 +1,133 @@
+"""What waits for a person, and what each choice does."""
+
+from collections.abc import Iterator
+
+from attrs import evolve
+
+from troth._dossier import State
+from troth._errors import InvalidInput, NotFound
+from troth._ledger.entries import Answer, Ending, Question, TrustChange
+from troth._records import Outcome, Review, Trust
+from troth._view import View
+from troth._write import amend, tombstones
+from troth._write.admit import Result, refusal, result, take_effect
+from troth._write.endings import Side
+from troth._write.erase import Swept, sweep
+from troth._write.plan import Plan
+from troth._write.prepare import Prepared
+
+CHOICES = {"held": ("approve", "reject"), "request": ("approve", "reject"), "dispute": ("new", "old", "both")}
+
+
+def _waiting(view: View, *parts: str) -> Iterator[tuple[Question, list[State]]]:
+    for place in view.own_places:
+        questions = view.entries(Question, place, parts)
+        view.dossiers(place, [memory for question in questions for memory in question.memories])
+        for question in questions:
+            states = view.states(place, question.memories)
+            if len(states) == len(question.memories) and _is_open(view, question, states):
+                yield question, states
+
+
+def _is_open(view: View, question: Question, states: list[State]) -> bool:
+    if question.id not in states[0].questions or not all(map(view.may_open, states)):
+        return False
+    if question.kind == "dispute":
+        return any(found.id == question.id for found, _ in view.disputes(states[0]))
+    return not states[0].withdrawal
+
+
+def listing(view: View) -> list[Review]:
+    reviews = []
+    for question, states in _waiting(view, "questions"):
+        said = states[0].assertion
+        affected = [*filter(None, [said.corrects]), *said.replaces] if question.kind == "held" else []
+        shown = [*states, *filter(view.may_open, view.states(states[0].place, affected))]
+        reviews.append(
+            Review(
+                id=question.id,
+                kind=question.kind,
+                reason=question.reason,
+                memories=tuple(map(view.memory, shown)),
+                choices=CHOICES[question.kind],
+                opened_at=question.recorded_at,
+            )
+        )
+    return reviews
+
+
+def find(view: View, review_id: object, choice: object) -> tuple[Question, list[State]]:
+    if isinstance(review_id, str):
+        for question, states in _waiting(view, "question", review_id):
+            if choice not in CHOICES[question.kind]:
+                known = ", ".join(CHOICES[question.kind])
+                raise InvalidInput(f"The choices for this review are {known}, not {choice!r:.40}.")
+            return question, states
+    raise NotFound(f"There is no open review {review_id!r:.60} in this scope. `troth reviews` lists them.")
+
+
+def decide(plan: Plan, review_id: str, choice: str, rescreened: Prepared | None) -> tuple[Result, Swept]:
+    """`rescreened` is the held text after a second pass through the screens, when it is to be approved."""
+    question, states = find(plan, review_id, choice)
+    state = states[0]
+    plan.begin(state.place, "decide")
+    plan.note(choice)
+    if rescreened:
+        return _approve(plan, question, state, rescreened), Swept()
+    if choice == "approve" and question.action == "forget":
+        done = result(plan, state, Outcome.STORED)
+        return Result(evolve(done.receipt, memory=None)), sweep(plan, state, question.block)
+    if question.kind == "held":
+        # A proposal's claims are those of memories that stand, so turning it down must not block them.
+        amend.disbelieve(plan, state, block=not state.assertion.derived_from and not state.assertion.corrects)
+        return result(plan, state, Outcome.STORED), Swept()
+    _answer(plan, question, choice)
+    if question.kind == "dispute":
+        state = _settle(plan, question, states, choice)
+    elif choice == "approve":
+        amend.close(plan, state, question.at or plan.now, "retract")
+    return result(plan, state, Outcome.STORED), Swept()
+
+
+def _answer(plan: Plan, question: Question, choice: str) -> None:
+    plan.add(Answer(question=question.id, memories=question.memories, choice=choice))
+
+
+def _settle(plan: Plan, question: Question, states: list[State], choice: str) -> State:
+    old, new = (Side(state, claim) for state, claim in zip(states, question.claims, strict=True))
+    if choice == "both":
+        return new.state
+    loser, winner = (old, new) if choice == "new" else (new, old)
+    at, span = max(loser.start, winner.start), question.span if loser is old else None
+    plan.add(
+        Ending(memory=loser.state.id, at=at, rule="review", by=winner.state.id, claim=loser.claim, span=span)
+    )
+    return winner.state
+
+
+def _approve(plan: Plan, question: Question, state: State, rescreened: Prepared) -> Result:
+    """The gates run again. The person's word overrides a hold, and nothing overrides a refusal."""
+    said = state.assertion
+    ruling = tombstones.gate(plan, rescreened.ruling, said.text, state.claims, said.given_time)
+    if ruling.action == "refuse":
+        return refusal(ruling)
+    if rescreened.draft.text != said.text:
+        return refusal(
+            evolve(
+                ruling, reasons=(*ruling.reasons, "it now needs redacting: forget it, and remember it again")
+            )
+        )
+    corrected = plan.states(state.place, [said.corrects] if said.corrects else [])
+    sources = plan.states(state.place, said.derived_from)
+    if not all(other.standing for other in (*corrected, *sources)):
+        raise InvalidInput(
+            "A memory that this one builds on has since been corrected or rejected. Reject this review."
+        )
+    _answer(plan, question, "approve")
+    plan.add(TrustChange(memory=state.id, trust=Trust.ACCEPTED, approved=True))
+    state = plan.state(state.place, state.id)
+    if corrected:
+        amend.apply_correction(plan, corrected[0], state, rescreened.nearest)
+    else:
+        take_effect(plan, state, rescreened.nearest)
+    return result(plan, state, Outcome.STORED)

@@ -1,0 +1,176 @@
+"""The Protocols of the other components, and the record that offers one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+from attrs import field, frozen
+
+from troth._item import Item
+from troth._records import Claim, Entity, Problem
+from troth._vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from troth._handle import Troth
+    from troth._scope import ScopeLike
+    from troth.plugin._ledger import Ledger
+
+    Floats: TypeAlias = NDArray[np.float32]
+    Hashes: TypeAlias = NDArray[np.int64]
+else:
+    Floats = Hashes = Any  # a plugin can be imported without numpy
+
+Kind: TypeAlias = Literal[
+    "ledger", "keywords", "vectors", "graph", "embedder", "reranker", "extractor", "reader", "vocabulary"
+]
+
+
+class Host(Protocol):
+    """The store, as its plugins see it."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def ledger(self) -> Ledger:
+        """For an index that lives in its ledger's database. Everything else goes through a handle."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    def now(self) -> datetime: ...
+
+    def embed(self, texts: Sequence[str]) -> Floats | None:
+        """Unit vectors, one row for each text, or None if there is no working embedder."""
+
+    def open(self, scope: ScopeLike, *, actor: str, subtree: bool = False) -> Troth:
+        """An owner's handle on this store. It needs no closing."""
+
+
+@frozen
+class Component:
+    """A named factory, called as `factory(settings, host)`.
+
+    `settings` is the attrs class that the other keys of the component's table fill. Without one, the
+    factory gets None. Every extractor, reader and vocabulary of an enabled plugin is used; of the other
+    kinds, the one that `use` names.
+    """
+
+    kind: Kind
+    name: str
+    factory: Callable[[Any, Host], object]
+    settings: type | None = None
+
+
+@frozen
+class Cursor:
+    """How far an index has followed the ledger, and what made its contents."""
+
+    position: int
+    hash: str
+    fingerprint: str
+
+
+class Index(Protocol):
+    """What every index has. Scopes and ids are opaque, and calls for one scope never overlap in a process.
+
+    Core writes the index first and the cursor second, so an `add` or a `remove` may come again after a
+    crash. If an index raises, core warns and goes on with the built-in one.
+    """
+
+    def cursor(self, scope: str) -> Cursor | None: ...
+
+    def set_cursor(self, scope: str, cursor: Cursor) -> None: ...
+
+    def remove(self, scope: str, ids: Collection[str]) -> None: ...
+
+    def drop(self, scope: str) -> None:
+        """Forget all of a scope, its cursor included."""
+
+    def size(self, scope: str) -> int:
+        """How many different ids the scope holds."""
+
+    def close(self) -> None: ...
+
+
+class KeywordIndex(Index, Protocol):
+    def add(self, scope: str, ids: Sequence[str], terms: Hashes, lengths: Hashes) -> None:
+        """Add passages: the next `lengths[i]` of `terms` belong to one of `ids[i]`. Ids may repeat."""
+
+    def search(self, scope: str, terms: Sequence[int], limit: int) -> list[tuple[str, float]]:
+        """The ids with any of the terms, best first, each once with the BM25 score of its best passage."""
+
+
+class VectorIndex(Index, Protocol):
+    def add(self, scope: str, ids: Sequence[str], vectors: Floats) -> None:
+        """Add passages: row i is a unit vector of `ids[i]`. An id's passages are adjacent, in one call."""
+
+    def search(self, scope: str, vector: Floats, limit: int) -> list[tuple[str, float]]:
+        """The nearest ids, best first, each once with the cosine of its best passage."""
+
+
+class GraphIndex(Index, Protocol):
+    def add(self, scope: str, ids: Sequence[str], links: Hashes) -> None:
+        """Add links: row i holds two nodes that `ids[i]` joins, or one node twice for a mere mention."""
+
+    def touching(self, scope: str, nodes: Collection[int], limit: int | None) -> dict[int, list[str]]:
+        """For each node that has any, up to `limit` different ids with a link to it."""
+
+
+class Embedder(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Names the model and whatever else changes its vectors. It must not load the model."""
+
+    def embed(self, texts: Sequence[str]) -> Floats: ...
+
+    def embed_query(self, text: str) -> Floats: ...
+
+
+class Reranker(Protocol):
+    @property
+    def head(self) -> int:
+        """How many of the best hits to score again."""
+
+    def score(self, query: str, passages: Sequence[str]) -> Sequence[float]: ...
+
+
+@frozen
+class Utterance:
+    """A screened text, for an extractor."""
+
+    text: str
+    speaker: str | None
+    said_at: datetime
+    kind: str | None
+    memory: Troth = field(repr=False, eq=False)
+    """The handle that is writing, for an extractor that looks names up."""
+
+
+class Extractor(Protocol):
+    def extract(self, utterance: Utterance) -> Iterator[Claim | Entity]:
+        """Give each claim a span and a rule. The subject "I" stands for the speaker."""
+
+
+@frozen
+class Found:
+    """An item and where a reader found it. `scope` holds segments to add to the importing handle's."""
+
+    item: Item
+    file: str
+    line: int | None = None
+    scope: tuple[str, ...] = ()
+
+
+class Reader(Protocol):
+    def sniff(self, path: Path, head: bytes) -> float:
+        """How sure the reader is, from 0 to 1, that the file is its own. `head` is the first 64 kB."""
+
+    def read(self, paths: Sequence[Path]) -> Iterator[Found | Problem]:
+        """Read all the files that fell to this reader, so that they may refer to each other."""

@@ -1,0 +1,122 @@
+"""What the hooks are given, and what they answer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from troth._records import Claim, Memory, Span
+from troth.plugin._components import Floats, Hashes
+
+
+@frozen(kw_only=True)
+class Draft:
+    """Text on its way into the store (`write`), or out of it into a prompt (`context`)."""
+
+    purpose: Literal["write", "context"]
+    fields: Mapping[str, str]
+    """Every string of the item by its place: "text", "source", "tags.0", "metadata.owner" and so on."""
+    kind: str | None
+    scope: str
+
+    @property
+    def text(self) -> str:
+        return self.fields["text"]
+
+
+@frozen
+class Redaction:
+    field: str
+    span: Span
+    kind: str
+    """What stood there. The span becomes `[REDACTED:kind]`."""
+
+
+@frozen
+class Screening:
+    """A screen's answer. `rule` goes into the audit chain, and neither it nor `reason` may quote the text."""
+
+    action: Literal["allow", "hold", "refuse"] = "allow"
+    rule: str = ""
+    reason: str = ""
+    redactions: Sequence[Redaction] = ()
+    labels: Mapping[str, Any] = field(factory=dict)
+
+
+@frozen
+class Sample:
+    """A memory as numbers: its first passage's vector, if there is an embedder, and its hashed terms."""
+
+    vector: Floats | None
+    terms: Hashes
+
+
+class Relation(StrEnum):
+    REPLACES = "replaces"
+    DISPUTES = "disputes"
+    COEXISTS = "coexists"
+
+
+@frozen(kw_only=True)
+class Pair:
+    """Two memories, ordered by valid time.
+
+    With claims, these two share a slot. Without, the texts are merely near each other, and `similarity`
+    says how near: the cosine of their vectors or, with no embedder, of their sets of terms.
+    """
+
+    old: Memory
+    new: Memory
+    old_claim: Claim | None = None
+    new_claim: Claim | None = None
+    same_value: bool = False
+    """Whether the claims have one value, aliases considered."""
+    similarity: float | None = None
+
+
+@frozen
+class Verdict:
+    """A judge's answer. `rule` goes into the audit chain, so it must not quote the text."""
+
+    relation: Relation = field(converter=Relation)
+    rule: str
+    span: Span | None = None
+    """For a pair without claims: the part of the old text that is affected. None means all of it."""
+
+
+@frozen(kw_only=True)
+class Request:
+    """A call about to be made or, with the action `see`, a memory about to be shown."""
+
+    action: str
+    actor: str
+    role: Literal["owner", "agent", "reader"]
+    scope: str
+    memory: Memory | None
+    restrictions: Sequence[tuple[str, str]]
+    """Every pair that `restricted` has added to the handle. All of them apply."""
+
+
+@frozen
+class Adjustment:
+    """A higher tier outranks a lower one whatever the scores. Plugins' tiers and scores are summed."""
+
+    tier: int = 0
+    score: float = 0.0
+    labels: Mapping[str, Any] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Tool:
+    """A tool for a model, called as `run(agent_handle, **arguments)`. It returns a JSON object."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON Schema of type object."""
+    run: Callable[..., Mapping[str, Any]]
+    read_only: bool = True
+    destructive: bool = False

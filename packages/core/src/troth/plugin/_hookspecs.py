@@ -1,0 +1,78 @@
+"""Every hook. Load order never decides an outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from troth._handle import Troth
+    from troth._records import AuditEvent, Hit
+    from troth.plugin._components import Component, Host
+    from troth.plugin._gates import Adjustment, Draft, Pair, Request, Sample, Screening, Tool, Verdict
+
+hookspec = pluggy.HookspecMarker("troth")
+hookimpl = pluggy.HookimplMarker("troth")
+
+# mypy: disable-error-code="empty-body"
+
+# Memory
+
+
+@hookspec
+def troth_components() -> Iterable[Component]:
+    """Offer named factories. Import what is heavy inside the factory."""
+
+
+@hookspec
+def troth_screen(draft: Draft) -> Screening | None:
+    """Allow, redact, hold or refuse a draft. The strictest answer wins, and an exception holds it."""
+
+
+@hookspec
+def troth_assess(draft: Draft, sample: Sample, recent: Sequence[Sample]) -> Screening | None:
+    """Like `troth_screen`, but after redaction and embedding, beside the scope's latest 200 memories."""
+
+
+@hookspec
+def troth_rank(memory: Troth, query: str, hits: Sequence[Hit]) -> Mapping[str, Adjustment] | None:
+    """Adjust visible hits, by memory id. No hit can be added, and an exception changes nothing."""
+
+
+# Supersession
+
+
+@hookspec
+def troth_judge(pair: Pair, host: Host) -> Verdict | None:
+    """Say how the newer memory bears on the older, or abstain. Judges that disagree give a dispute."""
+
+
+# Scope
+
+
+@hookspec
+def troth_authorize(request: Request) -> str | None:
+    """Deny by returning the reason. Any denial or exception wins."""
+
+
+# Audit
+
+
+@hookspec
+def troth_audit(event: AuditEvent, host: Host) -> None:
+    """Receive every event, in order and at least once. After an exception the event comes again."""
+
+
+# Surfaces
+
+
+@hookspec
+def troth_commands() -> Iterable[object]:
+    """Add click commands to `troth`."""
+
+
+@hookspec
+def troth_tools() -> Iterable[Tool]:
+    """Add tools to the catalogue that every agent surface serves."""

@@ -1,0 +1,151 @@
+"""What a plugin needs beyond the public API, within a handle's scope, role and visibility."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+from attrs import evolve, frozen
+
+from troth._errors import ConfigError, InvalidInput
+from troth._handle import Troth
+from troth._item import check_claims, check_entities, check_item, check_json, check_text
+from troth._ledger.entries import Note as NoteEntry
+from troth._records import Claim, Entity, Outcome, Receipt, Status
+from troth._view import View
+from troth._write import amend
+from troth._write.extract import alias_claims, complete
+from troth._write.plan import Plan, commit
+from troth._write.screen import screen_item
+from troth.plugin._components import Floats, Host
+
+__all__ = ["Note", "Workbench"]
+
+
+@frozen
+class Note:
+    """A value that a plugin keeps in the ledger, where it is audited and exported like a memory.
+
+    Erasing any memory in `about` erases this version of it, and the version before shows again.
+    """
+
+    name: str
+    value: Any
+    about: Sequence[str] = ()
+    version: str | None = None
+
+
+class Workbench:
+    def __init__(self, memory: Troth, plugin: str) -> None:
+        self._handle, self._store, self._name = memory, memory._store, plugin
+        self._place = memory._access.home
+
+    @property
+    def host(self) -> Host:
+        return self._store
+
+    @property
+    def plugin(self) -> Any:
+        """The enabled plugin of this name, which carries its settings."""
+        if self._name not in self._store.registry.plugins:
+            raise ConfigError(f'{self._name} is not enabled. Add plugins = ["{self._name}"] to troth.toml.')
+        return self._store.registry.plugins[self._name]
+
+    def scopes(self) -> dict[str, Troth]:
+        """A handle on each scope that this one reads, by `Memory.scope`. `also_read` gives readers."""
+        access = self._handle._access
+        with self._handle._view("list") as view:
+            return {
+                place.name: self._handle._with(
+                    home=place,
+                    subtree=False,
+                    also_read=(),
+                    role=access.role if access.owns(place) else "reader",
+                )
+                for place in view.places
+            }
+
+    def notes(self, names: Iterable[str] | None = None) -> dict[str, Note]:
+        """The latest version of the named notes, or of all, in the handle's own scope."""
+        with self._handle._view("notes") as view:
+            return self._latest(view, names)
+
+    def versions(self, name: str) -> list[Note]:
+        with self._handle._view("notes") as view:
+            return [
+                _note(entry) for entry in view.entries(NoteEntry, self._place, ("note", self._name, name))
+            ]
+
+    def put(self, notes: Iterable[Note], *, expect: Mapping[str, str | None] | None = None) -> bool:
+        """Write notes in one event. A value of None deletes one. Notes are not screened.
+
+        Nothing is written, and the answer is False, unless each note named in `expect` is still at that
+        version (None for absent). A note about a memory that has been erased raises `NotFound`.
+        """
+        self._handle._require("note")
+        limits = self._store.limits
+        checked = [
+            (check_text(n.name, "name", limits.metadata), check_json(n.value, "note", limits), n.about)
+            for n in notes
+        ]
+
+        def work(plan: Plan) -> bool:
+            plan.begin(self._place, "note")
+            found = self._latest(plan, expect) if expect else {}
+            if any(
+                (found[name].version if name in found else None) != wanted
+                for name, wanted in (expect or {}).items()
+            ):
+                return False
+            plan.note(self._name)
+            for name, value, about in checked:
+                if any(plan.find(memory).place != self._place for memory in about):
+                    raise InvalidInput("A note can only be about memories of its own scope. See `scopes`.")
+                plan.add(NoteEntry(plugin=self._name, name=name, value=value, memories=about))
+            return True
+
+        return commit(self._store, self._handle._access, work)
+
+    def screen(self, text: str) -> str | None:
+        """The text as the screens would store it, or None if they would hold or refuse it."""
+        item, _, ruling = screen_item(
+            self._store.registry, check_item(text, self._store.limits), self._place.name
+        )
+        return item.text if ruling.action == "allow" else None
+
+    def vectors(self, ids: Collection[str]) -> dict[str, Floats]:
+        """The stored vectors of served memories in the handle's own scope, one row for each passage."""
+        feature = self._store.embedded
+        with self._handle._view("get") as view:
+            served = [state.id for state in view.served(self._place, ids)]
+            stored = view.snapshot(self._place).derived_for(self._place.id, feature.name or "", served)
+        return {memory: feature.read(value) for memory, value in stored.items()}
+
+    def archive(self, id: str) -> Receipt:
+        """Put a memory aside without calling it false. `restore` brings it back."""
+        return self._handle._change("archive", lambda plan: amend.retract(plan, id, None, Status.ARCHIVED))
+
+    def enrich(self, id: str, claims: Iterable[Claim] = (), entities: Iterable[Entity] = ()) -> Receipt:
+        """Add what was found in a stored memory later. It is screened and judged like any write."""
+        store, memory = self._store, self._handle.get(id)
+        item = evolve(
+            check_item("-", store.limits),
+            claims=check_claims(claims, memory.text, store.limits),
+            entities=check_entities(entities, store.limits),
+        )
+        item, _, ruling = screen_item(store.registry, item, memory.scope)
+        if ruling.action != "allow":
+            return Receipt(Outcome.REFUSED, None, reason=ruling.reason)
+        given = [claim if claim.rule else evolve(claim, rule=self._name) for claim in item.claims or ()]
+        found = [
+            *complete(given, memory.text, memory.speaker, store.vocabulary),
+            *alias_claims(item.entities, memory.text),
+        ]
+        return self._handle._change("enrich", lambda plan: amend.enrich(plan, id, found, item.entities))
+
+    def _latest(self, view: View, names: Iterable[str] | None) -> dict[str, Note]:
+        parts = [("notes", self._name)] if names is None else [("note", self._name, name) for name in names]
+        latest = {entry.name: entry for entry in view.entries(NoteEntry, self._place, *parts)}
+        return {name: _note(entry) for name, entry in latest.items() if entry.value is not None}
+
+
+def _note(entry: NoteEntry) -> Note:
+    return Note(entry.name, entry.value, entry.memories, entry.id)
