@@ -1,0 +1,3 @@
+from troth_cli import main
+
+main()

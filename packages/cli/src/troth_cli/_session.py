@@ -1,0 +1,120 @@
+"""The options that every verb takes, and the ways in which a verb prints."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import troth
+from troth.plugin import to_json
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNBROKEN = {"id", "review", "successor"}
+_PIPED_WIDTH = 200
+
+
+def printable(value: object) -> str:
+    """Stored text must not drive the terminal."""
+    if isinstance(value, datetime):
+        return value.strftime("%Y-%m-%d %H:%M").removesuffix(" 00:00")
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], "" if value is None else str(value))
+
+
+class Session:
+    """One run of a verb. The store is opened at first use."""
+
+    def __init__(self, store: Path | None, scope: str, subtree: bool, actor: str, as_json: bool) -> None:
+        import platformdirs
+
+        self.store = store or platformdirs.user_data_path("troth", appauthor=False)
+        self.scope, self.subtree, self.actor, self.json = scope, subtree, actor, as_json
+
+    @cached_property
+    def memory(self) -> troth.Troth:
+        memory = troth.open(self.store, self.scope, actor=self.actor, subtree=self.subtree)
+        return click.get_current_context().with_resource(memory)
+
+    def show(self, value: object, *lines: str) -> None:
+        """Print `value` under --json, and otherwise the lines."""
+        if self.json:
+            text = json.dumps(to_json(value), ensure_ascii=False, indent=2)
+            click.echo(_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+        else:
+            for line in lines:
+                click.echo(printable(line))
+
+    def table(
+        self, value: object, columns: Sequence[str], rows: Iterable[Sequence[object]], empty: str
+    ) -> None:
+        """Print `value` under --json, and otherwise the rows, without the columns that none of them fills."""
+        cells = [] if self.json else [[printable(cell) for cell in row] for row in rows]
+        if not cells:
+            self.show(value, empty)
+            return
+        from rich import box
+        from rich.table import Table
+        from rich.text import Text
+
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        filled = [i for i in range(len(columns)) if any(row[i] for row in cells)]
+        for name in (columns[i] for i in filled):
+            table.add_column(
+                name, overflow="fold", no_wrap=name in _UNBROKEN, style="dim" if name == "id" else None
+            )
+        for row in cells:
+            table.add_row(*(Text(row[i]) for i in filled))
+        _console().print(table)
+
+    @contextmanager
+    def progress(self, description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        """A bar on a terminal's standard error. Call what this yields with each amount done."""
+        if not sys.stderr.isatty():
+            yield lambda done: None
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+        columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(description, total=total)
+            yield lambda done: bar.advance(task, done)
+
+
+def _console() -> Console:
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False)
+
+
+def store_options(verb: Callable[..., None]) -> Callable[..., None]:
+    """Add --store, --scope, --subtree, --actor and --json to a command, which gets a `Session` first."""
+
+    @click.option(
+        "--store",
+        type=click.Path(path_type=Path),
+        envvar="TROTH_STORE",
+        help="The store's folder. [default: $TROTH_STORE, or your data folder]",
+    )
+    @click.option(
+        "--scope", default="default", envvar="TROTH_SCOPE", help="Whose memories, such as acme/dana."
+    )
+    @click.option("--subtree", is_flag=True, help="Include the scopes beneath it.")
+    @click.option("--actor", default="owner", help="Your name in the audit trail.")
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @wraps(verb)
+    def run(store: Path | None, scope: str, subtree: bool, actor: str, as_json: bool, **own: Any) -> None:
+        verb(Session(store, scope, subtree, actor, as_json), **own)
+
+    return run

@@ -1,0 +1,136 @@
+"""Verbs that change memories."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+import troth
+from troth.plugin import hookimpl
+from troth_cli._session import Session, store_options
+from troth_cli._shared import confirm, describe, fail_if_refused, pairs, show_receipt
+
+HEADING = "Writing"
+_PROBLEMS_SHOWN = 50
+
+
+@click.command()
+@click.argument("texts", nargs=-1, required=True)
+@click.option("--speaker", help='Who said it: "I" is then this person.')
+@click.option("--thread", help="The conversation that it belongs to.")
+@click.option("--said-at", metavar="DATE", help="When it was said. [default: now]")
+@click.option("--valid-from", metavar="DATE", help="When it became true. [default: when it was said]")
+@click.option("--valid-to", metavar="DATE", help="When it stops being true.")
+@click.option("--source", help="Where it came from.")
+@click.option("--kind", help="What sort of memory it is.")
+@click.option("--tag", "tags", multiple=True, help="A tag. May be repeated.")
+@click.option("--meta", "metadata", multiple=True, callback=pairs, metavar="NAME=VALUE", help="Metadata.")
+@click.option("--key", help="A slot of your own, whose last holder it replaces.")
+@click.option("--replaces", multiple=True, metavar="ID", help="A memory that it replaces.")
+@store_options
+def remember(session: Session, texts: Sequence[str], **shared: Any) -> None:
+    """Store texts, in order. A text of - is read from standard input."""
+    items = [{"text": _standard_input() if text == "-" else text, **shared} for text in texts]
+    receipts = session.memory.remember_many(items)
+    session.show(receipts, *(line for receipt in receipts for line in describe(receipt)))
+    fail_if_refused(receipts)
+
+
+def _standard_input() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape").strip()
+
+
+@click.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--format", "format_name", help="The reader to use. [default: detected]")
+@click.option("--sync", is_flag=True, help="Also retract what the source no longer holds.")
+@store_options
+def ingest(session: Session, path: Path, format_name: str | None, sync: bool) -> None:
+    """Read a file or a folder. Exits with 1 if any of it was unreadable."""
+    with session.progress("Reading") as advance:
+        report = session.memory.ingest(path, format=format_name, sync=sync, progress=advance)
+    counts = {name: getattr(report, name) for name in ("stored", "duplicate", "held", "refused")}
+    counts |= {"unreadable": len(report.unreadable)} | ({"retracted": report.retracted} if sync else {})
+    problems = [*map(str, (*report.unreadable, *report.withheld))]
+    if len(problems) > _PROBLEMS_SHOWN:
+        problems[_PROBLEMS_SHOWN:] = [f"… and {len(problems) - _PROBLEMS_SHOWN:,} more, which --json lists."]
+    session.show(report, ", ".join(f"{count:,} {name}" for name, count in counts.items()), *problems)
+    if report.unreadable:
+        raise click.exceptions.Exit(1)
+
+
+@click.command()
+@click.argument("old_id")
+@click.argument("new_id")
+@click.option("--at", metavar="DATE", help="When the change took place. [default: the new one's start]")
+@store_options
+def supersede(session: Session, old_id: str, new_id: str, at: str | None) -> None:
+    """The world changed: one memory takes another's place."""
+    show_receipt(session, session.memory.supersede(old_id, new_id, at=at), "superseded with")
+
+
+@click.command()
+@click.argument("id")
+@click.argument("text")
+@store_options
+def correct(session: Session, id: str, text: str) -> None:
+    """The record was wrong: give a memory its right text."""
+    show_receipt(session, session.memory.correct(id, text), "corrected, now")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--at", metavar="DATE", help="When it ended. [default: now]")
+@store_options
+def retract(session: Session, id: str, at: str | None) -> None:
+    """A memory stopped being true, with no successor."""
+    show_receipt(session, session.memory.retract(id, at=at), "retracted")
+
+
+@click.command()
+@click.argument("id")
+@store_options
+def reject(session: Session, id: str) -> None:
+    """A memory is false: withhold it, and block its return."""
+    show_receipt(session, session.memory.reject(id), "rejected")
+
+
+@click.command()
+@click.argument("id")
+@store_options
+def restore(session: Session, id: str) -> None:
+    """Undo a memory's ending or rejection."""
+    show_receipt(session, session.memory.restore(id), "restored")
+
+
+@click.command()
+@click.argument("id")
+@click.option("--block/--no-block", default=True, help="Leave a tombstone, so that it cannot come back.")
+@store_options
+def forget(session: Session, id: str, block: bool) -> None:
+    """Erase a memory from the disk."""
+    _show_erasure(session, session.memory.forget(id, block=block))
+
+
+@click.command("forget-scope")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+@store_options
+def forget_scope(session: Session, yes: bool) -> None:
+    """Erase a scope and all beneath it."""
+    confirm(f"Erase the scope {session.scope!r} and all beneath it?", yes)
+    _show_erasure(session, session.memory.forget_scope())
+
+
+def _show_erasure(session: Session, erasure: troth.Erasure) -> None:
+    noun = "memory" if erasure.memories == 1 else "memories"
+    later = (
+        [] if erasure.complete else ["Another process is still reading. `troth check` finishes the erasure."]
+    )
+    session.show(erasure, f"erased {erasure.memories:,} {noun} ({erasure.rows:,} rows)", *later)
+
+
+@hookimpl
+def troth_commands() -> list[click.Command]:
+    return [remember, ingest, supersede, correct, retract, reject, restore, forget, forget_scope]
