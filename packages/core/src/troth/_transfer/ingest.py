@@ -19,6 +19,7 @@ from troth._ledger.entries import Annotation, Assertion, Ending, decode
 from troth._records import IngestReport, Outcome, Problem, Receipt, Status, Trust
 from troth._scope import ScopePath, parse
 from troth._transfer import archive
+from troth._transfer.origins import Origins
 from troth._transfer.restore import import_archive
 from troth._write.admit import DROPPED
 from troth._write.calls import BATCH, remember
@@ -32,12 +33,14 @@ _HEAD = 65536
 
 
 class Ingest:
-    def __init__(self, handle: Troth, progress: Callable[[int], None] | None) -> None:
+    def __init__(self, handle: Troth, progress: Callable[[int], None] | None, name: str | None) -> None:
+        self._name, self._root = name, Path()
         self._handle, self._store, self._progress = handle, handle._store, progress
         self._counts: Counter[str] = Counter()
         self._unreadable: list[Problem] = []
         self._withheld: list[Problem] = []
         self._read_files: set[Path] = set()
+        self._origins = Origins()
         self._seen: dict[ScopePath, dict[str, set[str]]] = {(): {}}
 
     def run(self, path: Path, format_name: str | None, sync: bool) -> IngestReport:
@@ -46,6 +49,8 @@ class Ingest:
             raise ConfigError(f"Unknown format {format_name!r}. {suggestion(format_name, known)}")
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
             raise NotFound(f"There is no file or folder {path}. Check the path.")
+        if self._name:
+            path = self._root = path.resolve()
         for name, files in self._assign(path, format_name).items():
             if name == archive.FORMAT:
                 for file in files:
@@ -56,9 +61,15 @@ class Ingest:
         if sync:
             for scope, sources in self._seen.items():
                 self._sync(scope, sources, path)
-        return IngestReport(
-            **self._counts, unreadable=tuple(self._unreadable), withheld=tuple(self._withheld)
+        unreadable, withheld = (
+            tuple(Problem(self._named(p.file), p.line, self._named(p.message)) for p in problems)
+            for problems in (self._unreadable, self._withheld)
         )
+        return IngestReport(**self._counts, unreadable=unreadable, withheld=withheld)
+
+    def _named(self, text: str) -> str:
+        """With the caller's name for the file or folder in the place of its path."""
+        return text.replace(str(self._root), self._name) if self._name else text
 
     def _assign(self, path: Path, format_name: str | None) -> dict[str, list[Path]]:
         """Each file goes to its surest reader. A lone file that none can take is an error."""
@@ -106,10 +117,12 @@ class Ingest:
                 continue
             try:
                 parse((*self._handle._access.home.path, *found.scope))
-                item = check_item(found.item, self._store.limits)
+                item = self._origins.complete(found, check_item(found.item, self._store.limits))
             except InvalidInput as error:
                 self._unreadable.append(Problem(found.file, found.line, str(error)))
                 continue
+            if self._name and item.source:
+                item = evolve(item, source=self._named(item.source))
             if item.source and item.external_id:
                 self._seen.setdefault(found.scope, {}).setdefault(item.source, set()).add(item.external_id)
             yield found, item
