@@ -118,12 +118,16 @@ def _original(plan: Plan, where: Place, said: Assertion, ruling: Ruling) -> Stat
 def _repeats(plan: Plan, said: Assertion, twin: State) -> bool:
     earlier, origin = twin.assertion, (said.source or "", said.external_id or "")
     if said.external_id and origin in twin.origins:
+        # A later snapshot of an unchanged record says nothing new.
+        covered = said.given_time in (None, earlier.given_time) or (
+            earlier.valid_from <= said.valid_from < twin.until
+        )
         if (said.revision or 0.0) <= (twin.origins[origin] or 0.0) and said.revision is not None:
-            if said.revision == twin.origins[origin] or said.given_time in (None, earlier.given_time):
+            if said.revision == twin.origins[origin] or covered:
                 return _same_content(said, earlier) and not _was_dropped(twin)
         elif not _same_content(said, earlier) or (twin.end and twin.end.rule in ("revision", DROPPED)):
             return False
-        elif said.given_time in (None, earlier.given_time):
+        elif covered:
             return True
     if said.valid_to not in (None, earlier.valid_to):
         return False
