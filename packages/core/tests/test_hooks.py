@@ -20,7 +20,7 @@ def redacting(word):
             redactions=[Redaction(name, (at, at + len(word)), "secret") for name, at in spans.items()]
         )
 
-    return plugin(f"redact-{word}", troth_screen=screen)
+    return plugin("redactor", troth_screen=screen)
 
 
 def test_redactions_are_united_and_come_before_storing_and_embedding(open_store, embedder, on_disk):

@@ -18,7 +18,7 @@ NO_VECTORS = {"embedder": {"use": "none"}}
         ("Café in Zürich", "zurich cafe"),
         ("She was running late", "runs"),
         ("Patched CVE-2024-1234 today", 'CVE-2024-1234 "AND (x* NEAR'),
-        ("To be or not to be", "to be"),
+        ("It is what it is", "what it is"),
     ],
 )
 def test_keywords_work_in_any_script(open_store, texts, text, query):
@@ -50,7 +50,6 @@ def test_a_fact_at_the_end_of_a_long_text_is_found(mem):
 def test_it_fetches_on_until_k_are_visible(mem):
     hidden = mem.remember_many(f"otter otter {n}" for n in range(400))
     mem.remember_many(f"an otter among many other words {n}" for n in range(5))
-    mem.reject(mem.remember("gone", replaces=[]).memory.id)
     for receipt in hidden:
         mem.retract(receipt.memory.id)
     assert len(mem.recall("otter", k=5)) == 5

@@ -93,9 +93,12 @@ class SqliteLedger:
 
     def problems(self) -> list[str]:
         with self._connection() as db:
-            return [
-                f"{self.file}: {line}" for (line,) in db.execute("PRAGMA quick_check(10)") if line != "ok"
-            ]
+            found = [line for (line,) in db.execute("PRAGMA quick_check(10)") if line != "ok"]
+            if db.execute(
+                "SELECT 1 FROM audit_events WHERE chain NOT IN (SELECT number FROM chains)"
+            ).fetchone():
+                found.append("the head of an audit chain has been deleted.")
+        return [f"{self.file}: {line}" for line in found]
 
     def close(self) -> None:
         self._closed = True

@@ -101,11 +101,17 @@ def retract(plan: Plan, memory_id: str, at: datetime | None, status: Status = St
 
 
 def close(plan: Plan, state: State, at: datetime, rule: str, status: Status = Status.RETRACTED) -> None:
-    if state.until > at:
+    """Recorded even if a successor got there first, since that successor may yet be rejected."""
+    if all(ending.at > at for ending in _own_endings(state)):
         plan.note(rule)
         plan.add(Ending(memory=state.id, at=at, rule=rule, status=status))
         if (state := plan.state(state.place, state.id)).cancelled:
             release(plan, state)
+
+
+def _own_endings(state: State) -> list[Ending]:
+    """Those with no successor: retractions and archivals."""
+    return [ending for ending in state.endings.values() if ending.by is None]
 
 
 def correct(plan: Plan, memory_id: str, prepared: Prepared) -> Result:
@@ -148,17 +154,8 @@ def apply_correction(plan: Plan, old: State, new: State, nearest: Sequence[tuple
                     memory=new.id, source=source or None, external_id=external_id or None, revision=revision
                 )
             )
-    if ended := old.end:
-        plan.add(
-            Ending(
-                memory=new.id,
-                at=ended.at,
-                rule=ended.rule,
-                status=ended.status,
-                by=ended.by,
-                judged=ended.judged,
-            )
-        )
+    for ending in (*_own_endings(old), *([old.end] if old.end and old.end.by else [])):
+        plan.add(evolve(ending, id=new_id(), memory=new.id, claim=None, span=None))
     for ending in ordered:
         plan.add(evolve(ending, id=new_id(), by=new.id))
     release(plan, old)
@@ -197,10 +194,12 @@ def restore(plan: Plan, memory_id: str) -> Result:
                 place(plan, state)
         for found in tombstones.in_force(plan, state.place, ("about", state.id)):
             plan.add(Lift(tombstone=found.id))
+    elif state.end and state.end.by is None:
+        undo(plan, _own_endings(state), restored=True)
+        if state.standing:
+            place(plan, state, onward_only=not state.cancelled)
     elif state.endings:
         undo(plan, state.endings.values(), restored=True)
-        if state.standing and all(ending.by is None for ending in state.endings.values()):
-            place(plan, state, onward_only=not state.cancelled)
     elif state.status(plan.now) is Status.EXPIRED:
         raise InvalidInput(f"The memory {state.id} expired at its own valid_to. Remember it again.")
     return result(

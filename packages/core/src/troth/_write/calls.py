@@ -13,7 +13,7 @@ from troth._item import CheckedItem, Item, check_claims, check_item
 from troth._records import Receipt
 from troth._view import View
 from troth._write import amend, erase, reviews
-from troth._write.admit import admit
+from troth._write.admit import Result, admit
 from troth._write.extract import complete
 from troth._write.plan import Plan, commit
 from troth._write.prepare import Prepared, measure, prepare
@@ -32,8 +32,13 @@ def remember(handle: Troth, items: Sequence[CheckedItem]) -> list[Receipt]:
 def _remember_batch(handle: Troth, items: Sequence[CheckedItem]) -> list[Receipt]:
     store, access = handle._store, handle._access
     batch = prepare(store, handle, access, items)
-    results = commit(store, access, lambda plan: [admit(plan, access.home, prepared) for prepared in batch])
-    return [result.committed() for result in results]
+
+    def work(plan: Plan) -> list[Result]:
+        # What was dated "now" has begun, even if the clock has been set back since.
+        plan.now = max([plan.now, *(each.said.said_at for each in batch if each.said.given_time is None)])
+        return [admit(plan, access.home, prepared) for prepared in batch]
+
+    return [result.committed() for result in commit(store, access, work)]
 
 
 def as_item(state: State, text: str, claims: Any = None) -> Item:
