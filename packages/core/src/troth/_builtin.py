@@ -8,8 +8,9 @@ from troth._index.vectors import Vectors
 from troth._ledger.sqlite import FILE_NAME, SqliteLedger, SqliteSettings
 from troth._records import ClaimKind
 from troth.plugin._components import Component
-from troth.plugin._gates import Pair, Relation, Verdict
+from troth.plugin._gates import Pair, Relation, Tool, Verdict
 from troth.plugin._hookspecs import hookimpl
+from troth.tools._verbs import TOOLS
 
 
 @hookimpl
@@ -33,3 +34,8 @@ def troth_judge(pair: Pair) -> Verdict | None:
     if old.kind is new.kind is ClaimKind.SINGLE and not old.negated and not new.negated:
         return Verdict(Relation.REPLACES, "single-value")
     return None
+
+
+@hookimpl
+def troth_tools() -> Iterator[Tool]:
+    yield from TOOLS

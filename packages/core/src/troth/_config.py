@@ -12,7 +12,7 @@ from typing import Any, Literal, TypeVar
 
 import attrs
 from attrs import field, frozen
-from attrs.validators import gt
+from attrs.validators import ge, gt
 
 from troth._errors import ConfigError
 
@@ -31,6 +31,7 @@ class Limits:
     depth: int = field(default=32, validator=gt(0))
     k: int = field(default=1_000, validator=gt(0))
     file: int = field(default=1_000_000_000, validator=gt(0))
+    reply: int = field(default=12_000, validator=ge(2_000))
 
 
 def initial_file(defaults: Iterable[str]) -> str:

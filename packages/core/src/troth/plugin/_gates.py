@@ -120,3 +120,5 @@ class Tool:
     run: Callable[..., Mapping[str, Any]]
     read_only: bool = True
     destructive: bool = False
+    returns: Mapping[str, Any] = field(factory=dict)
+    """A JSON Schema of the reply. It should require nothing, since a reply may be cut or paged."""

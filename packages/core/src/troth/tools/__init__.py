@@ -1,0 +1,7 @@
+"""The one catalogue of agent tools. Core and plugins fill it, and every model-facing surface serves it."""
+
+from troth.tools._catalogue import Catalogue
+from troth.tools._pages import render
+from troth.tools._verbs import INSTRUCTIONS
+
+__all__ = ["INSTRUCTIONS", "Catalogue", "render"]

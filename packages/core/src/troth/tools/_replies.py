@@ -1,0 +1,103 @@
+"""Memories and receipts as a model is shown them: what it needs to cite, weigh and change them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from troth._errors import NotFound
+from troth._records import Edge, Hit, Memory, Outcome, Receipt, Status, Trust
+from troth.tools._pages import CUT
+
+if TYPE_CHECKING:
+    from troth._handle import Troth
+
+Reply: TypeAlias = dict[str, Any]
+
+SHOWN = 800
+"""The most characters of one memory in a list of them. `history` gives the rest."""
+
+_STRING = {"type": "string"}
+_STRINGS = {"type": "array", "items": _STRING}
+_FIELDS = dict.fromkeys(("id", "text", "date", "source", "status"), _STRING)
+MEMORIES = {"type": "array", "items": {"type": "object", "properties": {**_FIELDS, "conflicts": _STRINGS}}}
+RECEIPT = {
+    "properties": {
+        "outcome": {"type": "string", "enum": [outcome.value for outcome in Outcome]},
+        **dict.fromkeys(("id", "reason", "next"), _STRING),
+        **dict.fromkeys(("replaced", "outdated", "conflicts"), MEMORIES),
+    }
+}
+
+WAITING = "Nothing has changed yet: a person must approve this. Tell the user, and do not try again."
+_ADVICE = {
+    Outcome.HELD: WAITING,
+    Outcome.REFUSED: "Nothing was stored. Tell the user why, and do not reword it to try again.",
+}
+_DISPUTED = (
+    "Both sides are kept and marked. If you know which one holds, call supersede with the other as old_id. "
+    "Otherwise ask the user."
+)
+
+
+def of_memory(memory: Memory, conflicts: Sequence[str] = (), passage: str | None = None) -> Reply:
+    text = memory.text if len(memory.text) <= SHOWN else (passage or memory.text)[:SHOWN]
+    whole = text == memory.text
+    details = {
+        "speaker": memory.speaker,
+        "key": memory.key,
+        "tags": memory.tags,
+        "superseded_by": memory.superseded_by,
+        "outdated": memory.status is Status.CURRENT
+        and [f"{claim.subject} {claim.attribute} {claim.value}" for claim in memory.outdated],
+        "cut": not whole,
+    }
+    shown = {"text": text if whole else text + CUT, **_standing(memory, conflicts), **_filled(details)}
+    return {"id": memory.id, **shown}
+
+
+def of_hit(hit: Hit) -> Reply:
+    return of_memory(hit.memory, hit.conflicts, hit.passage) | _filled({"labels": hit.labels})
+
+
+def of_edge(edge: Edge, conflicts: Sequence[str]) -> Reply:
+    fact = {"subject": edge.source.name, "attribute": edge.attribute, "value": edge.target.name}
+    return {**fact, "id": edge.memory.id, **_standing(edge.memory, conflicts)}
+
+
+def of_receipt(handle: Troth, receipt: Receipt) -> Reply:
+    served = receipt.memory if receipt.memory and receipt.memory.trust is not Trust.PENDING else None
+    reply = {
+        "outcome": receipt.outcome,
+        **_filled({"id": served and served.id, "reason": receipt.reason}),
+        "replaced": list(_looked_up(handle, receipt.superseded)),
+        "conflicts": list(_looked_up(handle, receipt.conflicts)),
+    }
+    notes = {
+        "outdated": list(_looked_up(handle, receipt.outdated)),
+        "status": served and served.status is not Status.CURRENT and served.status,
+        "next": _ADVICE.get(receipt.outcome, _DISPUTED if receipt.conflicts else None),
+    }
+    return reply | _filled(notes)
+
+
+def _standing(memory: Memory, conflicts: Sequence[str]) -> Reply:
+    marks = {
+        "until": memory.valid_to and memory.valid_to.date(),
+        "verified": memory.trust is Trust.VERIFIED,
+        "conflicts": conflicts,
+        "labels": memory.labels,
+    }
+    source = memory.source or memory.author
+    return {"date": memory.valid_from.date(), "source": source, "status": memory.status, **_filled(marks)}
+
+
+def _looked_up(handle: Troth, ids: Iterable[str]) -> Iterator[Reply]:
+    for other in ids:
+        with suppress(NotFound):
+            yield of_memory(handle.get(other))
+
+
+def _filled(fields: Mapping[str, Any]) -> Reply:
+    return {name: value for name, value in fields.items() if value}
