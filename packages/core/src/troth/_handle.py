@@ -17,7 +17,7 @@ from troth._aio import Async
 from troth._audit import named
 from troth._errors import InvalidInput, StoreError
 from troth._item import Item, check_count, check_item, check_text
-from troth._ledger.chain import all_events
+from troth._ledger.chain import all_events, events_before
 from troth._read import listing
 from troth._read.context import context
 from troth._read.graph import Walker
@@ -294,11 +294,16 @@ class Troth:
         *,
         format: str | None = None,
         sync: bool = False,
+        name: str | None = None,
         progress: Progress | None = None,
     ) -> IngestReport:
-        """Read a file or a folder. With `sync`, also retract what its sources no longer hold."""
+        """Read a file or a folder. With `sync`, also retract what its sources no longer hold.
+
+        `name` stands for `path` in sources and problems, so that a copy elsewhere is the same source.
+        """
         self._require("ingest")
-        return Ingest(self, progress).run(Path(path).expanduser(), format, sync)
+        name = None if name is None else check_text(name, "name", self._store.limits.metadata)
+        return Ingest(self, progress, name).run(Path(path).expanduser(), format, sync)
 
     def export(self, path: str | os.PathLike[str]) -> int:
         """Write the handle's own scopes, with all their history, in the form that `ingest` reads back."""
@@ -306,20 +311,22 @@ class Troth:
             return archive.export(view, Path(path).expanduser())
 
     def audit(
-        self, *, id: str | None = None, after: int = 0, limit: int | None = None
+        self, *, id: str | None = None, after: int = 0, limit: int | None = None, newest_first: bool = False
     ) -> builtins.list[AuditEvent]:
-        """This scope's events above the position `after`, oldest first. `id` keeps those about one memory."""
+        """This scope's events that follow the position `after`. `id` keeps those about one memory."""
         with self._view("audit") as view:
             snapshot, scopes = view.snapshot(self._access.home), {place.id for place in view.own_places}
-            events = (
-                e for e in all_events(snapshot, after) if e.scope in scopes and (id is None or id in e.ids)
-            )
+            chain = (events_before if newest_first else all_events)(snapshot, after)
+            events = (e for e in chain if e.scope in scopes and (id is None or id in e.ids))
             return [*named(snapshot, islice(events, limit if limit is None else check_count(limit, "limit")))]
 
-    def check(self, *, head: str | None = None) -> CheckReport:
-        """Verify the audit chains, the indexes and erasures. `head` is an earlier report's."""
+    def check(self, *, head: str | None = None, whole_store: bool = True) -> CheckReport:
+        """Verify the audit chains, the indexes and erasures. `head` is an earlier report's.
+
+        Without `whole_store`, the storage's own check and other top-level scopes' chains are left out.
+        """
         self._require("check")
-        return _upkeep.check(self._store, self._access, head)
+        return _upkeep.check(self._store, self._access, head, whole_store)
 
     def reindex(self, *, progress: Progress | None = None) -> int:
         """Rebuild every index of the store, with the embedder that is now configured."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from troth._access import Access
 from troth._errors import InvalidInput, StoreError
 from troth._index.follower import Follower, Underived, batched
-from troth._ledger.chain import all_problems, holds
+from troth._ledger.chain import all_problems, chain_problems, holds
 from troth._ledger.entries import Assertion, Enrichment, Founding, decode
 from troth._ledger.keys import Place
 from troth._records import CheckReport
@@ -20,10 +20,13 @@ if TYPE_CHECKING:
 _BATCH = 256
 
 
-def check(store: Store, access: Access, expected_head: str | None) -> CheckReport:
-    """Every chain is verified, and the indexes of the handle's own scopes."""
+def check(store: Store, access: Access, expected_head: str | None, whole_store: bool) -> CheckReport:
+    """The storage and every chain, or the handle's chain alone; then the indexes of its own scopes."""
     expected = _parse_head(expected_head)
-    problems, indexes = all_problems(store.ledger), {}
+    problems = (
+        all_problems(store.ledger) if whole_store else chain_problems(store.ledger, [access.home.chain])
+    )
+    indexes = {}
     with View(store, access) as view:
         head = view.snapshot(access.home).head
         if expected and not holds(view.snapshot(access.home), *expected):

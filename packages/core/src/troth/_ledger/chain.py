@@ -31,6 +31,14 @@ def all_events(snapshot: Snapshot, after: int = 0) -> Iterator[Event]:
         after = page[-1].position
 
 
+def events_before(snapshot: Snapshot, before: int) -> Iterator[Event]:
+    """Newest first, from the head if `before` is 0. Positions have no gaps, so pages can be counted back."""
+    last = min(before - 1, snapshot.head.position) if before else snapshot.head.position
+    while last > 0:
+        yield from reversed(snapshot.events(max(last - _PAGE, 0), min(last, _PAGE)))
+        last -= _PAGE
+
+
 def holds(snapshot: Snapshot, position: int, expected: str) -> bool:
     """Whether the chain passes through this event, as it does not after an older ledger is restored."""
     if position in (0, snapshot.head.position):
@@ -70,8 +78,12 @@ def verify(snapshot: Snapshot) -> Iterator[str]:
 
 def all_problems(ledger: Ledger) -> list[str]:
     """What is wrong with the storage, or with any audit chain."""
-    found = ledger.problems()
-    for chain in ledger.chains():
+    return [*ledger.problems(), *chain_problems(ledger, ledger.chains())]
+
+
+def chain_problems(ledger: Ledger, chains: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for chain in chains:
         try:
             with ledger.read(chain) as snapshot:
                 found += verify(snapshot)
