@@ -3,19 +3,27 @@
 from collections.abc import Iterable, Sequence
 
 from troth._ledger.keys import Place
+from troth._records import Entity
 from troth._text import normal_name
 from troth._view import View
 from troth._vocabulary import ALIAS
 
 
 class Aliases:
-    """An alias leads to its subject. One that leads to two different things merges nothing."""
+    """An alias leads to its subject. One that leads to two different things merges nothing.
+
+    What a caller has stated of a name outranks what a rule has found, so that a loose "also known as" in a
+    report cannot unsettle a catalogue.
+    """
 
     def __init__(self, view: View, places: Sequence[Place]) -> None:
         self._view, self._places = view, places
         self._read: set[str] = set()
         self._subjects: dict[str, set[str]] = {}
+        self._stated: set[str] = set()
         self._values: dict[str, set[str]] = {}
+        self.defined: dict[str, Entity] = {}
+        """The entities that were given names, by their normal id."""
         self.spelling: dict[str, str] = {}
         """How each name was written, by its normal form."""
 
@@ -28,20 +36,34 @@ class Aliases:
     def _read_place(self, place: Place, names: set[str]) -> Iterable[str]:
         view = self._view
         for state in view.served(place, view.ids(place, *(("alias", name) for name in names))):
+            entities = {normal_name(entity.id): entity for entity in state.entities}
             for i, claim in enumerate(state.claims):
                 if claim.attribute == ALIAS and not claim.negated and state.claim_until(i) > view.as_of:
                     subject, value = normal_name(claim.subject), normal_name(claim.value)
                     if subject != value:
-                        self._subjects.setdefault(value, set()).add(subject)
-                        self._values.setdefault(subject, set()).add(value)
+                        self._link(value, subject, stated=claim.rule is None)
+                        if (entity := entities.get(subject)) and (
+                            entity.aliases or subject not in self.defined
+                        ):
+                            self.defined[subject] = entity
                         self.spelling.setdefault(subject, claim.subject)
                         self.spelling.setdefault(value, claim.value)
                         yield from (subject, value)
+
+    def _link(self, alias: str, subject: str, *, stated: bool) -> None:
+        if stated and alias not in self._stated:
+            self._stated.add(alias)
+            self._subjects[alias] = set()
+        if stated or alias not in self._stated:
+            self._subjects.setdefault(alias, set()).add(subject)
+        self._values.setdefault(subject, set()).add(alias)
 
     def meanings(self, name: str) -> list[str]:
         """The things that a name can stand for: more than one if it is shared."""
         name = normal_name(name)
         self.load([name])
+        if name not in self._subjects:
+            return [name]
         reached = self._reach(name, self._subjects)
         ends = set()
         for candidate in reached:

@@ -13,6 +13,11 @@ _GLUE = frozenset(
 """Words that may be left over without the text saying anything more."""
 
 
+def say_it_all(claims: Sequence[Claim], text: str) -> bool:
+    """Whether a claim spans the whole text, which leaves nothing for an extractor to read."""
+    return any(claim.span == (0, len(text)) for claim in claims)
+
+
 def covered(text: str, claims: Sequence[Claim], ended: Collection[int], spans: Collection[Span]) -> bool:
     """`ended` holds indexes into `claims`, and `spans` are further parts of the text that have ended."""
     gone = [*spans, *(claims[i].span or (0, len(text)) for i in ended)]

@@ -5,13 +5,17 @@ from typing import Any
 
 from attrs import evolve, frozen
 
+from troth._aliases import Aliases
 from troth._errors import ConfigError, InvalidInput
 from troth._handle import Troth
 from troth._item import check_claims, check_entities, check_item, check_json, check_text
 from troth._ledger.entries import Note as NoteEntry
-from troth._records import Claim, Entity, Outcome, Receipt, Status
+from troth._read.graph import Walker
+from troth._records import Claim, Entity, Memory, Outcome, Receipt, Review, Status
+from troth._text import normal_name
+from troth._time import When
 from troth._view import View
-from troth._write import amend
+from troth._write import amend, reviews
 from troth._write.extract import alias_claims, complete
 from troth._write.plan import Plan, commit
 from troth._write.screen import screen_item
@@ -62,6 +66,38 @@ class Workbench:
                 )
                 for place in view.places
             }
+
+    def meanings(self, names: Collection[str]) -> dict[str, list[Entity]]:
+        """What each name stands for, going by alias claims: several things if it is shared.
+
+        Names that no alias claim mentions are left out. Each entity has one alias: the name as it is stored.
+        """
+        with self._handle._view("graph") as view:
+            aliases = Aliases(view, view.places)
+            aliases.load(map(normal_name, names))
+            return {
+                name: [
+                    evolve(
+                        aliases.defined.get(node) or Entity("entity", aliases.spelling[node]), aliases=spelt
+                    )
+                    for node in aliases.meanings(name)
+                ]
+                for name in names
+                if (spelt := aliases.spelling.get(normal_name(name)))
+            }
+
+    def mentions(
+        self, name: str, *, as_of: When | None = None, known_at: When | None = None, history: bool = False
+    ) -> list[Memory]:
+        """The memories that name an entity, under any alias and with or without a claim, oldest first."""
+        with self._handle._view("graph", as_of, known_at, history) as view:
+            walker = Walker(view)
+            return [view.memory(s) for s in walker.mentions([walker.resolve(self._handle._name(name))])]
+
+    def disputes(self, *, as_of: When | None = None, known_at: When | None = None) -> list[Review]:
+        """The open disputes between visible memories. Unlike `reviews`, a reader may ask."""
+        with self._handle._view("list", as_of, known_at) as view:
+            return [review for review in reviews.listing(view) if review.kind == "dispute"]
 
     def notes(self, names: Iterable[str] | None = None) -> dict[str, Note]:
         """The latest version of the named notes, or of all, in the handle's own scope."""

@@ -116,7 +116,9 @@ class Walker:
             raise NotFound(
                 f"Nothing in this scope mentions {name!r:.80}. Try `recall`, which needs no exact name."
             )
-        best = max(declared, key=lambda e: (normal_name(e.id) == node, bool(e.aliases)), default=None)
+        best = max(
+            declared, key=lambda e: (normal_name(e.id) == node, bool(e.aliases), e.name != e.id), default=None
+        )
         found = (
             best
             if best and (normal_name(best.id) == node or not spelt)
@@ -207,6 +209,9 @@ class Walker:
             "entity", name
         )
         canonical = self.aliases.canonical(node)
+        defined = self.aliases.defined.get(canonical)
+        if defined and entity.name == entity.id and defined.name != defined.id:
+            return evolve(defined, aliases=())
         return entity if canonical == node else evolve(entity, id=self.aliases.spelling[canonical])
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from attrs import evolve
 
+from troth._coverage import say_it_all
 from troth._errors import InvalidInput, TrothWarning
 from troth._item import CheckedItem, check_claims, check_entities
 from troth._ledger.entries import Assertion
@@ -35,7 +36,7 @@ def assertion_of(store: Store, handle: Troth, item: CheckedItem, now: datetime) 
         raise InvalidInput("valid_to has already passed. Give a valid_from before it.")
     found = (
         []
-        if item.claims == ()
+        if item.claims == () or say_it_all(item.claims or (), item.text)
         else _extract(store, Utterance(item.text, item.speaker, said_at, item.kind, handle))
     )
     stated = complete(item.claims or (), item.text, item.speaker, store.vocabulary)

@@ -204,8 +204,8 @@ class _Placement:
         source = said.source or ""
         if said.supersedes and not self.onward_only:
             for old in self._rivals(*(("external", source, other) for other in said.supersedes)):
-                if old.end is None:
+                if old.end is None or old.end.rule != "revision":
                     self._take_over("source-link", Side(old), Side(self.memory))
         if said.external_id:
-            for new in self._rivals(("supersedes", source, said.external_id))[:1]:
+            for new in self._rivals(("supersedes", source, said.external_id)):
                 self._take_over("source-link", Side(self.memory), Side(new))

@@ -11,6 +11,7 @@ import numpy as np
 from attrs import define, field
 
 from troth._access import Access
+from troth._coverage import say_it_all
 from troth._index.follower import Underived
 from troth._item import CheckedItem
 from troth._ledger.entries import Assertion
@@ -113,8 +114,12 @@ def _assess(view: View, batch: Sequence[Prepared], samples: Sequence[Sample]) ->
 
 
 def is_plain(said: Assertion) -> bool:
-    """Whether a text may be judged by its wording. A key, or an empty list of claims, opts out."""
-    return not said.key and (bool(said.claims) or not said.stated)
+    """Whether a text may be judged by its wording. A key, or an empty list of claims, opts out.
+
+    So does a source's record whose stated claims span all of it, as those of a catalogue do.
+    """
+    record = said.external_id and say_it_all(said.claims, said.text)
+    return not said.key and not (said.stated and (record or not said.claims))
 
 
 def term_similarity(a: Hashes, b: Hashes) -> float:

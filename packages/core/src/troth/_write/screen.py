@@ -68,7 +68,9 @@ def screen_item(registry: Registry, item: CheckedItem, scope: str) -> tuple[Chec
         }
         item, draft = _map_item(item, lambda name, _: clean[name]), evolve(draft, fields=clean)
         if item.claims and clean["text"] != fields["text"]:
-            item = evolve(item, claims=tuple(evolve(claim, span=None) for claim in item.claims))
+            whole = {(0, len(fields["text"])): (0, len(item.text))}
+            moved = (evolve(claim, span=claim.span and whole.get(claim.span)) for claim in item.claims)
+            item = evolve(item, claims=tuple(moved))
     if item.hold:
         ruling = ruling.plus([("", Screening("hold", "proposed", item.hold))])
     return item, draft, ruling
