@@ -16,13 +16,14 @@ from troth._ledger.chain import holds
 from troth._ledger.entries import Assertion, Enrichment, Erased, decode
 from troth._ledger.keys import Place
 from troth._view import View
-from troth.plugin._components import Cursor, Index
-from troth.plugin._ledger import Ledger
+from troth.plugin._components import Cursor, Index, IndexReset
+from troth.plugin._ledger import Ledger, Snapshot
 
 _I = TypeVar("_I", bound=Index)
 _T = TypeVar("_T")
 _CHUNK = 50_000
 _STRIPES = 64
+_RESETS = 8
 
 
 class Underived(Exception):
@@ -53,6 +54,7 @@ class Follower(Generic[_I]):
             self._catch_up(index, view, place)
             return question(index)
 
+        view.snapshot(place)  # may wait for a connection, so it is not taken under a lock
         return self._use(place, level_then_ask)
 
     def remove(self, place: Place, ids: Collection[str] | None = None) -> None:
@@ -69,7 +71,11 @@ class Follower(Generic[_I]):
         with self._locks[hash(place.id) % _STRIPES]:
             index = None
             try:
-                return work(index := self._open())
+                index = self._open()
+                for _ in range(_RESETS):
+                    with suppress(IndexReset):
+                        return work(index)
+                return work(index)
             except (Underived, StoreError, ConfigError, Warning):
                 raise
             except Exception as error:
@@ -110,13 +116,19 @@ class Follower(Generic[_I]):
             index.drop(place.id)
             cursor = None
         after = cursor.position if cursor else 0
-        for erased in map(decode, snapshot.rows(place.id, Erased.KIND, after=after)):
-            assert isinstance(erased, Erased)
-            index.remove(place.id, erased.ids) if erased.ids else index.drop(place.id)
+        # Were a rebuild to drop the scope again, processes that share an index would restart each other.
+        _erase(index, snapshot, place, after, drops=bool(cursor))
+        added = False
         for ids, values in self._additions(view, place, name, after):
             owners, *columns = self.feature.unpack(ids, values)
             if owners:
                 index.add(place.id, owners, *columns)  # type: ignore[attr-defined]
+                added = True
+        if added and self.name != "builtin":
+            # Whoever erased since this snapshot may have cleared the index before these came in.
+            with view.store.ledger.read(place.chain) as fresher:
+                if _erase(index, fresher, place, level.position, drops=True):
+                    return
         index.set_cursor(place.id, level)
 
     def _additions(
@@ -142,6 +154,19 @@ class Follower(Generic[_I]):
         filled = {memory.id: value for memory, value in zip(memories, values, strict=True)}
         view.afterwards.append(partial(_keep, view.store.ledger, place, name, filled))
         return filled
+
+
+def _erase(index: Index, snapshot: Snapshot, place: Place, after: int, *, drops: bool) -> bool:
+    """Follow the erasures above a position. Returns whether the whole scope was dropped."""
+    dropped = False
+    for erased in map(decode, snapshot.rows(place.id, Erased.KIND, after=after)):
+        assert isinstance(erased, Erased)
+        if erased.ids:
+            index.remove(place.id, erased.ids)
+        elif drops:
+            index.drop(place.id)
+            dropped = True
+    return dropped
 
 
 def _keep(ledger: Ledger, place: Place, name: str, values: dict[str, bytes]) -> None:

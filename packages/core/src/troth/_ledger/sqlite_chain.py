@@ -76,7 +76,7 @@ class SqliteChain:
             """SELECT e.id, (
                 SELECT value FROM derived d WHERE d.entry = e.number AND d.name = :name AND d.live)
             FROM entries e WHERE e.scope = :scope AND e.kind = 'memory' AND e.position > :after AND e.live
-            ORDER BY e.position""",
+            ORDER BY e.position, e.number""",
             {"scope": scope, "name": name, "after": after},
         )
 

@@ -11,13 +11,16 @@ from troth.plugin._components import (
     Extractor,
     Found,
     GraphIndex,
+    GraphSearch,
     Host,
+    IndexReset,
     KeywordIndex,
     Reader,
     Reranker,
     Utterance,
     VectorIndex,
 )
+from troth.plugin._folder import IndexFolder
 from troth.plugin._gates import (
     Adjustment,
     Draft,
@@ -44,8 +47,11 @@ __all__ = [
     "Extractor",
     "Found",
     "GraphIndex",
+    "GraphSearch",
     "Head",
     "Host",
+    "IndexFolder",
+    "IndexReset",
     "Item",
     "KeywordIndex",
     "Ledger",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
 
 from attrs import field, frozen
 
@@ -77,11 +77,16 @@ class Cursor:
     fingerprint: str
 
 
+class IndexReset(Exception):
+    """An index has lost a scope's contents since it gave the scope's cursor. Core starts over."""
+
+
 class Index(Protocol):
     """What every index has. Scopes and ids are opaque, and calls for one scope never overlap in a process.
 
     Core writes the index first and the cursor second, so an `add` or a `remove` may come again after a
-    crash. If an index raises, core warns and goes on with the built-in one.
+    crash. A scope that holds nothing need keep no cursor. If an index raises anything but `IndexReset`, core
+    warns and goes on with the built-in one.
     """
 
     def cursor(self, scope: str) -> Cursor | None: ...
@@ -121,6 +126,24 @@ class GraphIndex(Index, Protocol):
 
     def touching(self, scope: str, nodes: Collection[int], limit: int | None) -> dict[int, list[str]]:
         """For each node that has any, up to `limit` different ids with a link to it."""
+
+
+@runtime_checkable
+class GraphSearch(Protocol):
+    """What a graph index may add, to walk many hops in one query. Neither crosses a link of an id in `avoid`.
+
+    Core only reads ahead with these. It still checks every hop, and asks `touching` for what they left out.
+    """
+
+    def around(
+        self, scope: str, nodes: Collection[int], hops: int, avoid: Collection[str]
+    ) -> dict[int, list[str]]:
+        """What `touching` gives, without a limit, for the nodes and all within `hops` links of them."""
+
+    def distance(
+        self, scope: str, starts: Collection[int], goals: Collection[int], hops: int, avoid: Collection[str]
+    ) -> int | None:
+        """The fewest links from a start to a goal, or None if that is more than `hops`."""
 
 
 class Embedder(Protocol):

@@ -1,0 +1,143 @@
+"""The folder of an embedded index: one process owns it, and it is trusted only as that process left it."""
+
+import os
+import secrets
+import shutil
+import sys
+import threading
+import weakref
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, Generic, TypeVar
+
+from troth.plugin._components import IndexReset
+
+_D = TypeVar("_D")
+_SEAL = "troth-seal"
+
+
+class IndexFolder(Generic[_D]):
+    """Keeps the database that `connect(path)` opens, and starts it afresh whenever it is in doubt.
+
+    A native library may crash or answer wrongly on a damaged file, so none is given to it: closing seals the
+    folder with a checksum, and one that does not match its seal, or `version`, is emptied. Raises `OSError`
+    if the folder has another owner.
+    """
+
+    def __init__(
+        self, path: Path, connect: Callable[[Path], AbstractContextManager[_D]], version: str
+    ) -> None:
+        self._session = _Session(path, connect, version)
+        self._lock = threading.Lock()
+        self._generations: dict[str, int] = {}
+        self._close = weakref.finalize(self, self._session.end, self._lock)
+
+    @contextmanager
+    def use(self, scope: str | None = None, *, begins: bool = False) -> Iterator[_D]:
+        """The database, for one thread at a time. An exception empties it, and becomes `IndexReset`.
+
+        Name the scope in every call that relies on its cursor, with `begins` in the one that reads it.
+        """
+        session = self._session
+        if session.pid != os.getpid():
+            raise OSError(f"{session.path} is in use by the parent process")
+        with self._lock:
+            if not self._close.alive:
+                raise OSError(f"{session.path} has been closed")
+            if not session.is_intact():
+                session.reset()
+            if scope is not None:
+                if begins:
+                    self._generations[scope] = session.generation
+                if self._generations.setdefault(scope, session.generation) != session.generation:
+                    raise IndexReset
+            try:
+                yield session.database
+            except IndexReset:
+                raise
+            except Exception as error:
+                session.reset()
+                raise IndexReset(f"{type(error).__name__}: {error}") from error
+
+    def close(self) -> None:
+        self._close()
+
+
+class _Session(Generic[_D]):
+    def __init__(
+        self, path: Path, connect: Callable[[Path], AbstractContextManager[_D]], version: str
+    ) -> None:
+        self.path, self._connect, self._version = path, connect, version
+        self.pid, self.generation = os.getpid(), 0
+        self._stack, self._token = ExitStack(), secrets.token_hex(8)
+        self._owned = _own(path)
+        try:
+            if self._seal() and self._seal() == self._checksum():
+                with suppress(Exception):
+                    self._open()
+                    return
+            self.reset()
+        except BaseException:
+            self._owned.close()
+            raise
+
+    def is_intact(self) -> bool:
+        return self._seal() == self._token
+
+    def reset(self) -> None:
+        self.generation += 1
+        with suppress(Exception):
+            self._stack.close()
+        if self.path.is_dir() and not self.path.is_symlink():
+            shutil.rmtree(self.path)
+        self.path.unlink(missing_ok=True)
+        self.path.mkdir(mode=0o700)
+        self._open()
+
+    def end(self, lock: threading.Lock) -> None:
+        if self.pid == os.getpid():
+            with lock, self._owned, suppress(Exception):
+                self._stack.close()
+                if self.is_intact():
+                    (self.path / _SEAL).write_text(self._checksum(), encoding="utf-8")
+
+    def _open(self) -> None:
+        (self.path / _SEAL).unlink(missing_ok=True)
+        self.database = self._stack.enter_context(self._connect(self.path))
+        (self.path / _SEAL).write_text(self._token, encoding="utf-8")
+
+    def _seal(self) -> str:
+        try:
+            return (self.path / _SEAL).read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return ""
+
+    def _checksum(self) -> str:
+        total = 0
+        for file in sorted(self.path.rglob("*")):
+            if file.is_file() and file.name != _SEAL:
+                total = zlib.crc32(os.fsencode(file.relative_to(self.path)), total)
+                with file.open("rb") as stream:
+                    while block := stream.read(1 << 20):
+                        total = zlib.crc32(block, total)
+        return f"{self._version} {total:08x}"
+
+
+def _own(path: Path) -> BinaryIO:
+    """The lock lies beside the folder, where deleting the folder leaves it, and ends with its process."""
+    file = path.with_name(f"{path.name}.lock").open("ab")
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        file.close()
+        raise OSError(f"{path} is in use by another process, or by another troth.open in this one") from None
+    return file

@@ -1,0 +1,81 @@
+"""What every embedder, reranker, extractor and reader must do."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+import troth
+from troth._config import Limits
+from troth._item import check_claims, check_entities, check_item
+from troth.plugin import Embedder, Extractor, Found, Reader, Reranker, Utterance
+
+_QUESTION = "Which city does Dana live in?"
+_TEXTS = ["The invoice for the boiler is overdue.", "Dana lives in Denver.", "Otters eat shellfish."]
+_AWKWARD = ["?", "猫が好きです 🐈", "'; DROP TABLE x; -- {0} %s", "word " * 5000]
+
+
+def _unit(vectors: object) -> np.ndarray:
+    return np.asarray(np.divide(vectors, np.linalg.norm(np.asarray(vectors), axis=-1, keepdims=True)))
+
+
+class EmbedderSuite:
+    """Needs the fixture `embedder`."""
+
+    def test_any_text_gets_a_vector_of_one_width(self, embedder: Embedder) -> None:
+        fingerprint, vectors = embedder.fingerprint, embedder.embed(_AWKWARD)
+        assert np.shape(vectors) == (len(_AWKWARD), *np.shape(embedder.embed_query(_AWKWARD[1])))
+        assert np.isfinite(vectors).all()
+        assert fingerprint
+        assert embedder.fingerprint == fingerprint
+
+    def test_a_vector_does_not_depend_on_its_batch(self, embedder: Embedder) -> None:
+        together, alone = embedder.embed(_TEXTS), [embedder.embed([text])[0] for text in _TEXTS]
+        assert np.vecdot(_unit(together), _unit(alone)).min() > 0.97
+
+    def test_a_question_is_nearest_to_its_answer(self, embedder: Embedder) -> None:
+        assert np.argmax(_unit(embedder.embed(_TEXTS)) @ embedder.embed_query(_QUESTION)) == 1
+
+
+class RerankerSuite:
+    """Needs the fixture `reranker`."""
+
+    def test_any_passage_gets_a_score(self, reranker: Reranker) -> None:
+        scores = reranker.score(_AWKWARD[-1], _AWKWARD)
+        assert np.shape(scores) == (len(_AWKWARD),)
+        assert np.isfinite(scores).all()
+        assert reranker.head > 0
+
+    def test_the_answer_scores_highest_wherever_it_stands(self, reranker: Reranker) -> None:
+        assert np.argmax(reranker.score(_QUESTION, _TEXTS)) == 1
+        assert np.argmax(reranker.score(_QUESTION, _TEXTS[1:])) == 0
+
+
+class ExtractorSuite:
+    """Needs the fixtures `extractor`, and `sample`: a text in which it finds something."""
+
+    def test_what_it_finds_can_be_stored(self, extractor: Extractor, sample: str, tmp_path: Path) -> None:
+        with troth.open(tmp_path / "store", config={"defaults": []}) as memory:
+            for text in (sample, *_AWKWARD):
+                said = Utterance(text, None, datetime(2024, 6, 1, tzinfo=UTC), None, memory)
+                found = list(extractor.extract(said))
+                claims = check_claims([c for c in found if isinstance(c, troth.Claim)], text, Limits())
+                check_entities([e for e in found if not isinstance(e, troth.Claim)], Limits())
+                assert all(claim.span and claim.rule for claim in claims)
+                assert found or text != sample
+
+
+class ReaderSuite:
+    """Needs the fixtures `reader`, and `sample`: the path of a sound file of its format."""
+
+    def test_it_knows_its_own_file(self, reader: Reader, sample: Path, tmp_path: Path) -> None:
+        (other := tmp_path / "noise.bin").write_bytes(bytes(range(256)))
+        own, foreign = (reader.sniff(path, path.read_bytes()[:65536]) for path in (sample, other))
+        assert 0 <= foreign < own <= 1
+
+    def test_its_items_can_be_stored(self, reader: Reader, sample: Path) -> None:
+        found = list(reader.read([sample]))
+        assert found
+        for each in found:
+            assert isinstance(each, Found)
+            check_item(each.item, Limits())
