@@ -1,3 +1,14 @@
+"""Fixtures for every package's tests."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
 import pytest
 
 
@@ -6,3 +17,78 @@ def _no_real_store(tmp_path, monkeypatch):
     """No test may reach the store of whoever runs the suite."""
     monkeypatch.setenv("TROTH_STORE", str(tmp_path / "default-store"))
     monkeypatch.delenv("TROTH_SCOPE", raising=False)
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    """A function that gives a loopback port on which nothing listens."""
+
+    def find():
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            return probe.getsockname()[1]
+
+    return find
+
+
+class PostgresServer:
+    """A real server on loopback. PostgreSQL refuses to run as root, so root runs it as `nobody`."""
+
+    def __init__(self, programs, folder, port):
+        self.programs, self.data, self.port = programs, folder / "data", port
+        self.password = secrets.token_hex(8)
+        self.url = f"postgresql://troth:{self.password}@127.0.0.1:{port}/postgres"
+        self._user = {"user": "nobody", "extra_groups": []} if os.geteuid() == 0 else {}
+        if self._user:
+            shutil.chown(folder, "nobody")
+        (folder / "password").write_text(self.password)
+        self._run("initdb", *"-U troth -A password -E UTF8 --locale=C --no-sync --pwfile=password".split())
+        with (self.data / "postgresql.conf").open("a") as file:
+            # Without fsync a commit still survives the server's death, though not the machine's.
+            file.write(f"port={port}\nlisten_addresses='127.0.0.1'\nunix_socket_directories=''\nfsync=off\n")
+
+    def start(self):
+        self._run("pg_ctl", "start", "--wait", "--log=log")
+
+    def stop(self):
+        """As a crash would: no checkpoint is written, and the next start replays the log."""
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+
+    def config(self, **settings):
+        """The `config` of a new, empty store, in a schema of its own."""
+        schema = f"test_{secrets.token_hex(6)}"
+        return {"ledger": {"use": "postgres", "url": self.url, "schema": schema, **settings}}
+
+    def _run(self, program, *arguments):
+        command = [self.programs / program, "-D", self.data, *arguments]
+        done = subprocess.run(command, cwd=self.data.parent, capture_output=True, text=True, **self._user)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture(scope="session")
+def start_postgres(free_port):
+    """A context manager that runs a server, for a test that must have one to itself."""
+    initdb = shutil.which("initdb", path=os.environ.get("TROTH_TEST_POSTGRES_BIN"))
+    if initdb is None:
+        required = os.environ.get("CI") or os.environ.get("TROTH_TEST_POSTGRES_BIN")
+        (pytest.fail if required else pytest.skip)(
+            "Install PostgreSQL with pgvector, and set TROTH_TEST_POSTGRES_BIN to the folder of its initdb."
+        )
+
+    @contextmanager
+    def running():
+        with tempfile.TemporaryDirectory(prefix="troth-postgres-") as folder:
+            server = PostgresServer(Path(initdb).resolve().parent, Path(folder), free_port())
+            server.start()
+            try:
+                yield server
+            finally:
+                server.stop()
+
+    return running
+
+
+@pytest.fixture(scope="session")
+def postgres(start_postgres):
+    """A server that tests share: `troth.open(folder, config=postgres.config())`."""
+    with start_postgres() as server:
+        yield server

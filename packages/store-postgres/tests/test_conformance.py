@@ -1,0 +1,78 @@
+"""The suites, and what an index that several processes share must do besides."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+
+from troth.plugin import Cursor, Event, IndexReset, Row
+from troth.testing import KeywordIndexSuite, LedgerSuite, VectorIndexSuite
+from troth_store_postgres._keywords import PostgresKeywords
+from troth_store_postgres._ledger import PostgresLedger
+from troth_store_postgres._settings import LedgerSettings, VectorSettings
+from troth_store_postgres._vectors import PostgresVectors
+
+SCOPE, IDS = VectorIndexSuite.SCOPES[0], VectorIndexSuite.IDS
+ROWS = [Row(1, scope, "memory", i, b"") for scope in VectorIndexSuite.SCOPES for i in IDS]
+
+
+@pytest.fixture
+def ledger(postgres):
+    schema = postgres.config()["ledger"]["schema"]
+    with closing(PostgresLedger(LedgerSettings(postgres.url, schema=schema, pool_size=2))) as ledger:
+        yield ledger
+
+
+@pytest.fixture
+def filled(ledger):
+    with ledger.write("chain") as transaction:
+        event = Event(1, datetime.now(UTC), SCOPE, "", "remember", (), "", "", "hash")
+        transaction.append([event], [(row, ()) for row in ROWS])
+    return ledger
+
+
+class TestLedger(LedgerSuite):
+    pass
+
+
+class TestKeywords(KeywordIndexSuite):
+    @pytest.fixture
+    def index(self, filled):
+        return PostgresKeywords(filled)
+
+
+class TestVectors(VectorIndexSuite):
+    @pytest.fixture(params=[False, True], ids=["exact", "hnsw"])
+    def index(self, filled, request):
+        return PostgresVectors(filled, VectorSettings(hnsw=request.param))
+
+
+def test_erasure_reaches_both_indexes_in_its_own_transaction_and_for_good(filled):
+    keywords, vectors = PostgresKeywords(filled), PostgresVectors(filled, VectorSettings())
+
+    def add_two():
+        keywords.add(SCOPE, IDS[:2], np.array([1, 1]), np.array([1, 1]))
+        vectors.add(SCOPE, IDS[:2], np.eye(2, dtype=np.float32))
+
+    add_two()
+    with filled.write("chain") as transaction:
+        transaction.erase([(ROWS[0], ())])
+        assert (keywords.size(SCOPE), vectors.size(SCOPE)) == (2, 2)
+    assert (keywords.size(SCOPE), vectors.size(SCOPE)) == (1, 1)
+    add_two()  # as a process would that had read the ledger before the erasure
+    assert (keywords.size(SCOPE), vectors.size(SCOPE)) == (1, 1)
+
+
+def test_a_process_cannot_vouch_for_a_scope_that_another_has_dropped(filled):
+    one, other = PostgresKeywords(filled), PostgresKeywords(filled)
+    one.cursor(SCOPE)
+    one.add(SCOPE, IDS[:1], np.array([1]), np.array([1]))
+    other.drop(SCOPE)
+    with pytest.raises(IndexReset):
+        one.set_cursor(SCOPE, Cursor(1, "hash", "terms"))
+    with pytest.raises(IndexReset):
+        one.search(SCOPE, [1], 10)
+    assert one.cursor(SCOPE) is None
+    one.set_cursor(SCOPE, Cursor(1, "hash", "terms"))
+    assert other.cursor(SCOPE).position == 1
