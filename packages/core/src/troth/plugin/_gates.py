@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from attrs import field, frozen
 
@@ -52,6 +52,20 @@ class Sample:
 
     vector: Floats | None
     terms: Hashes
+
+
+class Recent(Protocol):
+    """Those of a scope's latest 200 memories that were not withheld. Good for one call: do not keep it."""
+
+    def __len__(self) -> int: ...
+
+    @property
+    def vectors(self) -> Floats | None:
+        """One unit vector a row, in no order. None without an embedder."""
+
+    @property
+    def terms(self) -> Mapping[int, int]:
+        """How many of the memories hold each hashed term."""
 
 
 class Relation(StrEnum):
