@@ -30,6 +30,7 @@ from troth._registry import DEFAULTS, Registry, installed
 from troth._scope import ScopeLike, ScopePath, parse
 from troth._time import instant, utcnow
 from troth._vocabulary import Attribute, Vocabulary
+from troth._write.recent import Windows
 from troth.plugin._components import (
     Extractor,
     Floats,
@@ -61,6 +62,7 @@ class Store:
         self.path, self._clock = path, clock
         self.closed = False
         self.cache = DossierCache()
+        self.windows = Windows()
         self.sink_lock = threading.Lock()
         self.undelivered: set[str] = set()
         file = path / _config.FILE_NAME

@@ -17,6 +17,7 @@ from troth._item import CheckedItem
 from troth._ledger.entries import Assertion
 from troth._view import View
 from troth._write.extract import assertion_of
+from troth._write.recent import RECENT
 from troth._write.screen import Ruling, screen_item
 from troth.plugin._components import Hashes
 from troth.plugin._gates import Draft, Sample
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from troth._handle import Troth
     from troth._store import Store
 
-RECENT = 200
 NEAREST = 8
 """How many earlier texts are put before the judges, besides those that share a slot."""
 LEAST_SIMILARITY = 0.2
@@ -99,18 +99,21 @@ def _sample(store: Store, vectors: bytes | None, terms: bytes) -> Sample:
 def _assess(view: View, batch: Sequence[Prepared], samples: Sequence[Sample]) -> None:
     store, place = view.store, view.access.home
     latest = store.turns.ask(view, place, lambda turns: turns.shard(place.id).roster.ids[-RECENT:])
-    ids = [state.id for state in view.states(place, latest) if state.standing]
-    snapshot = view.snapshot(place)
-    terms = snapshot.derived_for(place.id, store.terms.name, ids)
-    vectors = snapshot.derived_for(place.id, store.embedded.name or "", ids)
-    recent = [_sample(store, vectors.get(i), terms[i]) for i in ids if i in terms]
-    for prepared, sample in zip(batch, samples, strict=True):
-        answers = store.registry.call(
-            "troth_assess", draft=prepared.draft, sample=sample, recent=recent[-RECENT:]
-        )
-        prepared.ruling = prepared.ruling.plus(answers)
-        if prepared.ruling.action == "allow":
-            recent.append(sample)
+    with store.windows.lend((place.id, store.embedded.name)) as recent:
+        recent.follow([*filter(None, latest)], lambda ids: _stored_samples(view, ids))
+        for prepared, sample in zip(batch, samples, strict=True):
+            answers = store.registry.call("troth_assess", draft=prepared.draft, sample=sample, recent=recent)
+            prepared.ruling = prepared.ruling.plus(answers)
+            if prepared.ruling.action != "refuse":
+                recent.add(prepared.said.id, sample if prepared.ruling.action == "allow" else None)
+
+
+def _stored_samples(view: View, ids: Sequence[str]) -> dict[str, Sample]:
+    store, place = view.store, view.access.home
+    standing = [state.id for state in view.states(place, ids) if state.standing]
+    terms = view.snapshot(place).derived_for(place.id, store.terms.name, standing)
+    vectors = view.snapshot(place).derived_for(place.id, store.embedded.name or "", standing)
+    return {memory: _sample(store, vectors.get(memory), value) for memory, value in terms.items()}
 
 
 def is_plain(said: Assertion) -> bool:

@@ -14,7 +14,7 @@ from troth.plugin._gates import Draft, Redaction, Screening
 _STRICTNESS = {"allow": 0, "hold": 1, "refuse": 2}
 _SCREENED = (
     *("text", "speaker", "thread", "source", "kind", "key", "position", "external_id", "hold"),
-    *("tags", "metadata", "claims", "entities"),
+    *("tags", "supersedes", "metadata", "claims", "entities"),
 )
 
 
