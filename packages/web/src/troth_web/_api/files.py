@@ -1,0 +1,91 @@
+"""Uploads and exports. Bytes travel in the request and the reply, and no path on the server is named."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from fastapi import Form, Request, Response, UploadFile
+from starlette.responses import StreamingResponse
+
+import troth
+from troth import admin
+from troth_web import _jobs
+from troth_web._api.routing import Handle, Routes
+
+routes = Routes("Files")
+
+_FILE_NAME = re.compile(r"(?!\.|troth\.toml$)[^\x00-\x1f\ud800-\udfff/\\:]+", re.IGNORECASE)
+_LONGEST_NAME, _CHUNK = 255, 1 << 16
+
+
+@routes("POST /ingest", "owner", status=202)
+def ingest(
+    request: Request,
+    memory: Handle,
+    files: list[UploadFile],
+    format: Annotated[str | None, Form(description="A reader's name. By default, the surest.")] = None,
+    sync: Annotated[bool, Form(description="Retract what these files no longer hold.")] = False,
+    folder: Annotated[str, Form(description="A label: a file's source is FOLDER/NAME.")] = "upload",
+) -> _jobs.Job:
+    """Start reading files, which may refer to each other. Follow the job at /v1/jobs/{id}."""
+    if format is not None and format not in (known := _formats(memory)):
+        raise troth.InvalidInput(f"Unknown format {format!r:.40}. Known: {', '.join(known)}.")
+    options = {"format": format, "sync": sync, "name": _plain_name(folder)}
+    spool = Path(tempfile.mkdtemp(prefix="troth-upload-")).resolve()
+    try:
+        for file in files:
+            if (path := spool / _plain_name(file.filename or "")).exists():
+                raise troth.InvalidInput(f"Two files are called {path.name!r}. Send them in two folders.")
+            with path.open("xb") as copy:
+                shutil.copyfileobj(file.file, copy)
+        jobs: _jobs.Jobs = request.app.state.jobs
+        return jobs.start(memory, spool, options)
+    except BaseException:
+        shutil.rmtree(spool)
+        raise
+
+
+@routes("GET /jobs/{id}", "owner")
+def job(memory: Handle, id: str) -> _jobs.Job:
+    """An ingestion's progress, and at the end its report. Any worker can answer."""
+    return _jobs.find(memory, id)
+
+
+@routes("GET /export", "owner", media_type="application/x-ndjson")
+def export(memory: Handle) -> Response:
+    """This scope with all its history, in the form that /v1/ingest reads back."""
+    # The copy has no name, so it goes even if the client hangs up or the worker dies.
+    copy = tempfile.TemporaryFile()  # noqa: SIM115 (`_chunks` closes it)
+    with tempfile.TemporaryDirectory(prefix="troth-export-") as folder:
+        memory.export(path := Path(folder, "export"))
+        with path.open("rb") as exported:
+            shutil.copyfileobj(exported, copy)
+    headers = {
+        "Content-Disposition": 'attachment; filename="troth-export.jsonl"',
+        "Content-Length": str(copy.tell()),
+    }
+    return StreamingResponse(_chunks(copy), headers=headers, media_type="application/x-ndjson")
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK):
+            yield chunk
+
+
+def _formats(memory: troth.Troth) -> list[str]:
+    offers = (offer.partition(":") for plugin in admin.plugins(memory) for offer in plugin.offers)
+    return sorted({"troth", *(name for kind, _, name in offers if kind == "reader")})
+
+
+def _plain_name(name: str) -> str:
+    if not _FILE_NAME.fullmatch(name) or len(os.fsencode(name)) > _LONGEST_NAME:
+        raise troth.InvalidInput(
+            f"{name!r:.80} cannot name a file here. Give a name with no path, no colon and no leading dot."
+        )
+    return name

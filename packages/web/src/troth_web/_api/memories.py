@@ -1,0 +1,164 @@
+"""Writing, finding and amending memories."""
+
+from typing import Annotated, Any
+
+from attrs import frozen
+from fastapi import Query
+from pydantic import Field, Json
+
+from troth import Erasure, Hit, Memory, Receipt
+from troth_web._api.inputs import Input, Limit, NewClaim, NewMemory, Times, When
+from troth_web._api.routing import Handle, Page, Routes, page
+
+routes = Routes("Memories")
+
+
+class Batch(Input):
+    items: list[str | NewMemory] = Field(max_length=1000)
+
+
+class Question(Times):
+    query: str = Field(examples=["Where does Dana live?"])
+    tags: list[str] | None = None
+    where: dict[str, Any] | None = None
+
+
+class RecallQuestion(Question):
+    k: int = 10
+    history: bool = False
+
+
+class ContextQuestion(Question):
+    tokens: int = 1000
+
+
+class Selection(Times):
+    history: bool = False
+    tags: list[str] | None = None
+    where: Json[dict[str, Any]] | None = Field(None, description="A JSON object: equality on metadata.")
+
+
+class Listing(Selection):
+    limit: Limit = 100
+    after: str | None = None
+    newest_first: bool = False
+
+
+class Ending(Input):
+    at: When = None
+
+
+class Succession(Ending):
+    new_id: str
+
+
+class Rejection(Input):
+    claims: list[NewClaim] | None = None
+
+
+class Correction(Rejection):
+    text: str
+
+
+class Forgetting(Input):
+    block: bool = True
+
+
+@frozen
+class Context:
+    context: str
+
+
+@frozen
+class Count:
+    count: int
+
+
+@routes("POST /memories", "agent")
+def remember(memory: Handle, item: NewMemory) -> Receipt:
+    """Store a text whole, and end whatever it replaces. A held or refused write is a receipt too."""
+    return memory.remember_many([item.model_dump()])[0]
+
+
+@routes("POST /batch", "agent")
+def remember_many(memory: Handle, batch: Batch) -> list[Receipt]:
+    """A receipt for each item, in order. All are checked before any is stored."""
+    return memory.remember_many(**batch.model_dump())
+
+
+@routes("POST /recall", "reader")
+def recall(memory: Handle, question: RecallQuestion) -> list[Hit]:
+    """The best memories that are true at `as_of`, as the store knew at `known_at`."""
+    return memory.recall(**question.model_dump())
+
+
+@routes("POST /context", "reader")
+def context(memory: Handle, question: ContextQuestion) -> Context:
+    """A block for a prompt, within the budget."""
+    return Context(memory.context(**question.model_dump()))
+
+
+@routes("GET /memories", "reader")
+def list_(memory: Handle, listing: Annotated[Listing, Query()]) -> Page[Memory]:
+    """What recall may return, in order of arrival."""
+    found = memory.list(**listing.model_dump(exclude={"limit"}), limit=listing.limit + 1)
+    return page(list(found), listing.limit, lambda last: last.id)
+
+
+@routes("GET /count", "reader")
+def count(memory: Handle, selection: Annotated[Selection, Query()]) -> Count:
+    return Count(memory.count(**selection.model_dump()))
+
+
+@routes("GET /memories/{id}", "reader")
+def get(memory: Handle, id: str, times: Annotated[Times, Query()]) -> Memory:
+    """A memory in any state. Pending and rejected ones are for owners alone."""
+    return memory.get(id, **times.model_dump())
+
+
+@routes("GET /memories/{id}/history", "reader")
+def history(memory: Handle, id: str) -> list[Memory]:
+    """A memory's versions, predecessors and successors, oldest first."""
+    return memory.history(id)
+
+
+@routes("POST /memories/{id}/supersede", "agent")
+def supersede(memory: Handle, id: str, succession: Succession) -> Receipt:
+    """The world changed. The new memory takes over at `at`, by default its own start."""
+    return memory.supersede(id, **succession.model_dump())
+
+
+@routes("POST /memories/{id}/correct", "agent")
+def correct(memory: Handle, id: str, correction: Correction) -> Receipt:
+    """The record was wrong. The new version inherits its interval, author and metadata."""
+    return memory.correct(id, **correction.model_dump())
+
+
+@routes("POST /memories/{id}/retract", "agent")
+def retract(memory: Handle, id: str, ending: Ending | None = None) -> Receipt:
+    """The memory stopped being true, and nothing took its place."""
+    return memory.retract(id, at=ending.at if ending else None)
+
+
+@routes("POST /memories/{id}/reject", "owner")
+def reject(memory: Handle, id: str, rejection: Rejection | None = None) -> Receipt:
+    """Keep a false memory for the record, and block its text and `claims` (by default, all)."""
+    return memory.reject(id, **(rejection or Rejection()).model_dump())
+
+
+@routes("POST /memories/{id}/restore", "owner")
+def restore(memory: Handle, id: str) -> Receipt:
+    """Undo a memory's endings, or its rejection."""
+    return memory.restore(id)
+
+
+@routes("POST /memories/{id}/verify", "owner")
+def verify(memory: Handle, id: str) -> Receipt:
+    """Vouch for a memory. From then on, only an owner's order ends it."""
+    return memory.verify(id)
+
+
+@routes("DELETE /memories/{id}", "agent")
+def forget(memory: Handle, id: str, forgetting: Annotated[Forgetting, Query()]) -> Erasure:
+    """Erase a memory, its versions and all that derives from it. `block` leaves a tombstone."""
+    return memory.forget(id, block=forgetting.block)

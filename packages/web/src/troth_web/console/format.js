@@ -1,0 +1,24 @@
+// Times and numbers as words. Times are in UTC, like a date that is given to the store without a zone.
+
+const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "short", timeZone: "UTC" });
+
+export const day = (time) => DAY.format(new Date(time));
+export const clock = (time) => CLOCK.format(new Date(time));
+export const moment = (time) => (/T00:00:00\+/.test(time) ? day(time) : `${day(time)}, ${clock(time)} UTC`);
+export const number = (count) => count.toLocaleString("en");
+export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const words = (name) => name.replaceAll("_", " ");
+export const plain = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const short = (text, most) => (text.length > most ? `${text.slice(0, most).trimEnd()}…` : text);
+
+export const interval = (memory) =>
+  memory.valid_to
+    ? `${day(memory.valid_from)} to ${day(memory.valid_to)}`
+    : `${memory.status === "upcoming" ? "From" : "Since"} ${day(memory.valid_from)}`;
+
+/** The API's times for a page's two dates. A date means its end, so that today includes what just came. */
+export const times = ({ on, known }) => ({
+  as_of: on ? `${on}T23:59:59.999999` : undefined,
+  known_at: known ? `${known}T23:59:59.999999` : undefined,
+});

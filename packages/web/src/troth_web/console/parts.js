@@ -1,0 +1,123 @@
+// The pieces that several pages show.
+
+import { session } from "./api.js";
+import { h } from "./dom.js";
+import { day, interval, plain, plural, short, words } from "./format.js";
+import { to } from "./routes.js";
+
+const TONES = { current: "good", verified: "good", upcoming: "info", pending: "warn", rejected: "bad" };
+
+export const heading = (title, text, ...actions) =>
+  h("header.heading", h("div", h("h1", title), text && h("p.muted", text)), h("div.row", actions));
+
+export const panel = (title, ...children) => h("section.panel", h("h2", title), children);
+
+export const empty = (title, text, action) => h("div.empty", h("h2", title), h("p.muted", text), action);
+
+export const badge = (text, tone = "quiet") => h(`span.badge.${tone}`, text);
+
+export const table = (columns, body) =>
+  h(
+    "div.scroll",
+    { tabindex: 0 },
+    h(
+      "table",
+      h(
+        "thead",
+        h(
+          "tr",
+          columns.map((name) => h("th", name)),
+        ),
+      ),
+      body,
+    ),
+  );
+
+export const row = (...cells) =>
+  h(
+    "tr",
+    cells.map((cell) => h("td", cell)),
+  );
+
+export const facts = (pairs) =>
+  h(
+    "dl.facts",
+    pairs
+      .filter(([, value]) => value && value.length !== 0)
+      .map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
+
+export const idLink = (id) => h("a.id", { href: to("memory", { id }), title: id }, id.slice(0, 8));
+
+export const entityLink = (name, id = name, dates = {}) =>
+  h("a", { href: to("entity", { name: id, ...dates }) }, name);
+
+export const pastNotice = ({ on, known }, today) =>
+  (on || known) &&
+  h(
+    "p.notice.info",
+    `Showing what was true on ${day(on || known)}${known ? `, as the store knew it on ${day(known)}` : ""}. `,
+    h("a", { href: today }, "Back to today"),
+  );
+
+export const status = (memory) => (memory.ended_by_rule === "correction" ? "corrected" : memory.status);
+
+export const withheld = (memory) => ["pending", "rejected"].includes(memory.trust);
+
+export const badges = (memory, labels = memory.labels) => [
+  !withheld(memory) && badge(status(memory), TONES[memory.status]),
+  memory.trust !== "accepted" && badge(memory.trust, TONES[memory.trust]),
+  memory.status === "current" && memory.outdated.length > 0 && badge("partly outdated", "warn"),
+  Object.entries(labels).map(([name, value]) => badge(`${words(name)}: ${short(plain(value), 60)}`, "info")),
+  memory.tags.slice(0, 8).map((tag) => h("a.badge.tag", { href: to("search", { tag }) }, tag)),
+];
+
+/** A text with its outdated parts struck out. The store counts spans in code points. */
+export function marked(memory) {
+  const spans = memory.status === "current" ? memory.outdated.map((claim) => claim.span).filter(Boolean) : [];
+  if (!spans.length) return memory.text;
+  const letters = [...memory.text];
+  const parts = [];
+  let done = 0;
+  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+    parts.push(letters.slice(done, start).join(""));
+    parts.push(h("del", { title: "No longer true" }, letters.slice(Math.max(start, done), end).join("")));
+    done = Math.max(done, end);
+  }
+  return [parts, letters.slice(done).join("")];
+}
+
+export const origin = (memory) =>
+  [
+    interval(memory),
+    memory.speaker,
+    memory.source && short(memory.source, 80),
+    memory.scope !== session.scope && memory.scope,
+  ]
+    .filter(Boolean)
+    .map((text) => h("span", text));
+
+export function card(memory, { passage = memory.text, labels, dates = {}, notes } = {}) {
+  const text = passage === memory.text && passage.length < 1000 ? marked(memory) : short(passage, 1000);
+  return h(
+    `article.card.${memory.status}`,
+    h("a.said", { href: to("memory", { id: memory.id, ...dates }), dir: "auto" }, text),
+    h("div.meta", badges(memory, labels), notes, origin(memory)),
+  );
+}
+
+/** What became of a write, in a sentence. */
+export function outcome(receipt, done = "Stored.") {
+  if (receipt.outcome === "refused") throw new Error(`Refused: ${receipt.reason}`);
+  if (receipt.outcome === "held") return `Held for review: ${receipt.reason}`;
+  if (receipt.outcome === "duplicate") return "That was already known.";
+  const effects = [
+    ["replaces", receipt.superseded],
+    ["outdates part of", receipt.outdated],
+    ["is in dispute with", receipt.conflicts],
+  ].filter(([, ids]) => ids.length);
+  return [
+    done,
+    ...effects.map(([verb, ids]) => `It ${verb} ${plural(ids.length, "memory", "memories")}.`),
+  ].join(" ");
+}
