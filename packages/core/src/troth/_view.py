@@ -15,7 +15,7 @@ from troth._ledger.entries import Assertion, Entry, Erased, Founding, Question, 
 from troth._ledger.keys import Place
 from troth._records import Memory, Status, Trust
 from troth._time import When, optional_instant
-from troth.plugin._ledger import Snapshot
+from troth.plugin._ledger import Row, Snapshot
 
 if TYPE_CHECKING:
     from troth._store import Store
@@ -73,9 +73,11 @@ class View:
         self._snapshots[chain] = snapshot
         self.store.cache.advance(chain, snapshot)
 
+    def rows(self, place: Place, *parts: Parts) -> list[Row]:
+        return self.snapshot(place).lookup([place.key(*each) for each in parts])
+
     def entries(self, cls: type[_E], place: Place, *parts: Parts) -> list[_E]:
-        rows = self.snapshot(place).lookup([place.key(*each) for each in parts])
-        return [entry for entry in map(decode, rows) if isinstance(entry, cls)]
+        return [entry for entry in map(decode, self.rows(place, *parts)) if isinstance(entry, cls)]
 
     def ids(self, place: Place, *parts: Parts) -> list[str]:
         """The memories that have an entry under any of these keys, oldest first."""

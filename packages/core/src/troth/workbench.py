@@ -10,6 +10,7 @@ from troth._errors import ConfigError, InvalidInput
 from troth._handle import Troth
 from troth._item import check_claims, check_entities, check_item, check_json, check_text
 from troth._ledger.entries import Note as NoteEntry
+from troth._ledger.entries import decode, new_id, owner
 from troth._read.graph import Walker
 from troth._records import Claim, Entity, Memory, Outcome, Receipt, Review, Status
 from troth._text import normal_name
@@ -52,6 +53,10 @@ class Workbench:
         if self._name not in self._store.registry.plugins:
             raise ConfigError(f'{self._name} is not enabled. Add plugins = ["{self._name}"] to troth.toml.')
         return self._store.registry.plugins[self._name]
+
+    def require(self, action: str) -> None:
+        """Raise `NotAllowed` unless the handle may do this. A plugin's own action is for owners alone."""
+        self._handle._require(action)
 
     def scopes(self) -> dict[str, Troth]:
         """A handle on each scope that this one reads, by `Memory.scope`. `also_read` gives readers."""
@@ -135,7 +140,10 @@ class Workbench:
             for name, value, about in checked:
                 if any(plan.find(memory).place != self._place for memory in about):
                     raise InvalidInput("A note can only be about memories of its own scope. See `scopes`.")
-                plan.add(NoteEntry(plugin=self._name, name=name, value=value, memories=about))
+                # Versions share the start of their ids, so that a reader decodes only the last.
+                lineage = next(iter(plan.ids(self._place, ("note", self._name, name))), None)
+                row = f"{lineage}.{new_id()}" if lineage else new_id()
+                plan.add(NoteEntry(id=row, plugin=self._name, name=name, value=value, memories=about))
             return True
 
         return commit(self._store, self._handle._access, work)
@@ -179,7 +187,9 @@ class Workbench:
 
     def _latest(self, view: View, names: Iterable[str] | None) -> dict[str, Note]:
         parts = [("notes", self._name)] if names is None else [("note", self._name, name) for name in names]
-        latest = {entry.name: entry for entry in view.entries(NoteEntry, self._place, *parts)}
+        last = {owner(row.id): row for row in view.rows(self._place, *parts)}
+        entries = map(decode, sorted(last.values(), key=lambda row: row.position))
+        latest = {entry.name: entry for entry in entries if isinstance(entry, NoteEntry)}
         return {name: _note(entry) for name, entry in latest.items() if entry.value is not None}
 
 

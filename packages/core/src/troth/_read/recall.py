@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import defaultdict
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -41,7 +42,7 @@ def recall(
     if store.reranker and hits:
         hits = _rerank(store.reranker, text, hits)
     if ranked and hits:
-        hits = _adjust(handle, text, hits)
+        hits = _adjust(handle, text, hits, view.asked_time)
     return hits[:k], {candidate.state.id: candidate.state for candidate in found}
 
 
@@ -94,10 +95,10 @@ def _rerank(reranker: Reranker, text: str, hits: list[Hit]) -> list[Hit]:
     return [*moved, *hits[len(head) :]]
 
 
-def _adjust(handle: Troth, text: str, hits: list[Hit]) -> list[Hit]:
+def _adjust(handle: Troth, text: str, hits: list[Hit], as_of: datetime | None) -> list[Hit]:
     given: dict[str, list[tuple[str, Adjustment]]] = defaultdict(list)
     for plugin, answer in handle._store.registry.call(
-        "troth_rank", memory=handle, query=text, hits=tuple(hits)
+        "troth_rank", memory=handle, query=text, hits=tuple(hits), as_of=as_of
     ):
         if isinstance(answer, Exception):
             warnings.warn(

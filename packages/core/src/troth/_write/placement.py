@@ -5,6 +5,8 @@ from datetime import timedelta
 from functools import partial
 from itertools import product
 
+from attrs import evolve
+
 from troth._aliases import Aliases
 from troth._dossier import State
 from troth._ledger.entries import Annotation
@@ -114,13 +116,24 @@ class _Placement:
         own, later = Side(self.memory, claim), []
         for rival in rivals:
             self.met.add(rival.state.id)
-            if not precedes(rival, own):
+            if not precedes(self._as_said(rival), self._as_said(own)):
                 later.append(rival)
             elif not self.onward_only and rival.until > max(own.start, rival.start):
                 contest(rival, own)
         for rival in sorted(later, key=lambda side: (side.start, side.arrival)):
             if own.until <= max(own.start, rival.start) or contest(own, rival):
                 return
+
+    def _as_said(self, side: Side) -> Side:
+        """A claim that a merge took over stands in time as it did in the memory that made it."""
+        if side.claim is not None and (sources := side.state.assertion.derived_from):
+            claim = side.state.claims[side.claim]
+            for source in self.plan.states(self.place, sources):
+                for i, other in enumerate(source.claims):
+                    same = evolve(other, span=claim.span, valid_from=claim.valid_from) == claim
+                    if same and Side(source, i).start == side.start:
+                        return self._as_said(Side(source, i))
+        return side
 
     def _take_over(self, rule: str, old: Side, new: Side) -> bool:
         if new.state.id in old.state.settled:

@@ -123,6 +123,11 @@ def _approve(plan: Plan, question: Question, state: State, rescreened: Prepared)
         raise InvalidInput(
             "A memory that this one builds on has since been corrected or rejected. Reject this review."
         )
+    merged = [other for other in sources if other.id in said.replaces]
+    if any(other.endings or other.until <= plan.now for other in merged):
+        raise InvalidInput(
+            "A memory that this one merges has since ended, in whole or in part. Reject this review."
+        )
     _answer(plan, question, "approve")
     plan.add(TrustChange(memory=state.id, trust=Trust.ACCEPTED, approved=True))
     state = plan.state(state.place, state.id)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import pluggy
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from troth._handle import Troth
     from troth._records import AuditEvent, Hit
     from troth.plugin._components import Component, Host
@@ -37,8 +39,13 @@ def troth_assess(draft: Draft, sample: Sample, recent: Sequence[Sample]) -> Scre
 
 
 @hookspec
-def troth_rank(memory: Troth, query: str, hits: Sequence[Hit]) -> Mapping[str, Adjustment] | None:
-    """Adjust visible hits, by memory id. No hit can be added, and an exception changes nothing."""
+def troth_rank(
+    memory: Troth, query: str, hits: Sequence[Hit], as_of: datetime | None
+) -> Mapping[str, Adjustment] | None:
+    """Adjust visible hits, by memory id. No hit can be added, and an exception changes nothing.
+
+    `as_of` is the time that the caller asked about, or None for the present.
+    """
 
 
 # Supersession
