@@ -1,5 +1,6 @@
 """Verbs that look after a store."""
 
+import json
 import platform
 import sqlite3
 import stat
@@ -133,6 +134,36 @@ def restore_backup(session: Session, path: Path, yes: bool) -> None:
     session.show({"store": str(session.store)}, f"restored {session.store} from {path}")
 
 
+@click.command()
+@click.argument("ledger")
+@click.argument("settings", nargs=-1, metavar="[KEY=VALUE]...")
+@store_options
+def migrate(session: Session, ledger: str, settings: Sequence[str]) -> None:
+    """Move the whole store to another ledger.
+
+    LEDGER and the settings become the [ledger] table of troth.toml:
+
+    troth migrate postgres 'url=${TROTH_DATABASE}'
+    """
+    from troth import admin
+
+    table: dict[str, object] = {"use": ledger}
+    for key, equals, value in (setting.partition("=") for setting in settings):
+        if not equals or not key.isidentifier():
+            raise click.UsageError("Give each setting as KEY=VALUE, such as url=postgresql://host/database.")
+        try:
+            table[key] = json.loads(value)
+        except ValueError:
+            table[key] = value
+    with session.progress("Copying") as advance:
+        done = admin.migrate(session.store, table, progress=advance)
+    session.show(
+        done,
+        f"moved {done.events:,} events to {ledger}",
+        f"Erasure does not reach {done.old_file or 'the old ledger'}. Delete it once all is well.",
+    )
+
+
 @hookimpl
 def troth_commands() -> list[click.Command]:
-    return [export, audit, check, reindex, plugins, doctor, backup, restore_backup]
+    return [export, audit, check, reindex, plugins, doctor, backup, restore_backup, migrate]

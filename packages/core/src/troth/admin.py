@@ -2,5 +2,6 @@
 
 from troth._inventory import PluginInfo, plugins
 from troth._transfer.backup import backup, restore_backup
+from troth._transfer.migrate import Migration, migrate
 
-__all__ = ["PluginInfo", "backup", "plugins", "restore_backup"]
+__all__ = ["Migration", "PluginInfo", "backup", "migrate", "plugins", "restore_backup"]

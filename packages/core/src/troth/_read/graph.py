@@ -1,7 +1,6 @@
 """The graph: claims as edges. Each hop asks the index for ids, and keeps those that are visible."""
 
 from collections.abc import Collection, Iterator
-from functools import partial
 from itertools import combinations
 
 from attrs import evolve, frozen
@@ -11,11 +10,11 @@ from troth._dossier import State
 from troth._errors import InvalidInput, NotFound
 from troth._index.features import node_of, participants
 from troth._ledger.keys import Place
+from troth._read.scout import Scout
 from troth._records import Claim, ClaimKind, Edge, Entity, Memory
 from troth._text import normal_name
 from troth._view import View
 from troth._vocabulary import ALIAS
-from troth.plugin._components import GraphIndex
 
 _MOST_PATHS = 20
 
@@ -41,6 +40,7 @@ class Walker:
     def __init__(self, view: View) -> None:
         self.view = view
         self.aliases = Aliases(view, view.places)
+        self._scout = Scout(view)
         self._memories: dict[tuple[str, str], Memory] = {}
 
     def proposed(
@@ -50,10 +50,7 @@ class Walker:
         hashed = {self.view.store.hasher.node(name): name for name in names}
         found: dict[str, list[tuple[Place, str]]] = {}
         for place in self.view.places:
-            answer = self.view.store.graph.ask(
-                self.view, place, partial(_touching, place, list(hashed), limit)
-            )
-            for node, ids in answer.items():
+            for node, ids in self._scout.touching(place, hashed, limit).items():
                 found.setdefault(hashed[node], []).extend((place, memory) for memory in ids)
         return found
 
@@ -68,6 +65,8 @@ class Walker:
             for place, memory in touching if hub is None or len(touching) <= hub else ():
                 wanted.setdefault(place, {})[memory] = None
         states = [state for place, ids in wanted.items() for state in self.view.served(place, ids)]
+        for place, ids in wanted.items():
+            self._scout.hidden[place] |= ids.keys() - {state.id for state in states}
         return sorted(states, key=lambda state: (state.assertion.recorded_at, state.id))
 
     def links(self, nodes: Collection[str], hub: int | None = None) -> list[Link]:
@@ -131,7 +130,8 @@ class Walker:
         return evolve(found, aliases=[spelling for normal, spelling in others.items() if normal not in own])
 
     def neighbors(self, name: str, hops: int) -> list[Edge]:
-        frontier = {self.resolve(name)}
+        frontier = {start := self.resolve(name)}
+        self._scout.read_ahead(self.aliases.group(start), hops)
         seen = set(frontier)
         links: dict[tuple[str, str, int], Link] = {}
         for _ in range(hops):
@@ -144,6 +144,7 @@ class Walker:
     def paths(self, a: str, b: str, hops: int) -> list[tuple[Edge, ...]]:
         """The shortest paths, searched from both ends. An edge may be walked against its direction."""
         start, goal = self.resolve(a), self.resolve(b)
+        self._scout.read_ahead(self.aliases.group(start), hops, self.aliases.group(goal))
         routes: list[dict[str, list[tuple[Edge, ...]]]] = [{start: [()]}, {goal: [()]}]
         frontiers = [{start}, {goal}]
         for _ in range(hops if start != goal else 0):
@@ -213,7 +214,3 @@ class Walker:
         if defined and entity.name == entity.id and defined.name != defined.id:
             return evolve(defined, aliases=())
         return entity if canonical == node else evolve(entity, id=self.aliases.spelling[canonical])
-
-
-def _touching(place: Place, nodes: list[int], limit: int | None, index: GraphIndex) -> dict[int, list[str]]:
-    return index.touching(place.id, nodes, limit)

@@ -9,26 +9,35 @@ from troth._ledger.chain import all_events
 from troth._ledger.entries import Assertion, Founding, decode
 from troth._ledger.keys import Place, place
 from troth._store import SECRET, Store
-from troth.plugin._ledger import Ledger, Row, Snapshot, Transaction
+from troth.plugin._ledger import Head, Ledger, Row, Snapshot, Transaction
 
 _EVENTS_AT_A_TIME = 1000
 
 
 def copy_ledger(store: Store, target: Ledger, progress: Callable[[int], None] | None = None) -> int:
     """Each chain is copied as it stood at one moment, in one transaction. Returns the number of events."""
-    if target.chains():
+    done = heads(target)
+    if done and not done.items() <= heads(store.ledger).items():
         raise StoreError("The target ledger is not empty. Copy into a new one.")
     settings, count = store.ledger.settings(), 0
     for setting, value in settings.items():
         target.put_setting(setting, value)
     names = [name for follower in store.followers if (name := follower.feature.name)]
-    for chain in store.ledger.chains():
+    for chain in (chain for chain in store.ledger.chains() if chain not in done):
         with store.ledger.read(chain) as snapshot, target.write(chain) as transaction:
             for copied in _copy_chain(snapshot, transaction, bytes.fromhex(settings[SECRET]), names):
                 count += copied
                 if progress:
                     progress(copied)
     return count
+
+
+def heads(ledger: Ledger) -> dict[str, Head]:
+    found = {}
+    for chain in ledger.chains():
+        with ledger.read(chain) as snapshot:
+            found[chain] = snapshot.head
+    return found
 
 
 def _copy_chain(source: Snapshot, target: Transaction, secret: bytes, names: list[str]) -> Iterator[int]:
