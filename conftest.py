@@ -41,7 +41,7 @@ class PostgresServer:
         if self._user:
             shutil.chown(folder, "nobody")
         (folder / "password").write_text(self.password)
-        self._run("initdb", *"-U troth -A password -E UTF8 --locale=C --no-sync --pwfile=password".split())
+        self._run("initdb", "-Utroth", "-Apassword", "-EUTF8", "--locale=C", "--no-sync", "--pwfile=password")
         with (self.data / "postgresql.conf").open("a") as file:
             # Without fsync a commit still survives the server's death, though not the machine's.
             file.write(f"port={port}\nlisten_addresses='127.0.0.1'\nunix_socket_directories=''\nfsync=off\n")

@@ -18,6 +18,10 @@ _UNDER_KEYS = """FROM entries WHERE chain = %(chain)s AND number = ANY(ARRAY(
     )) ORDER BY number"""
 _FIRST_PAGE, _LARGEST_PAGE = 32, 1024
 
+WHERE_ENTRY_EXISTS = """WHERE EXISTS (
+    SELECT FROM entries e WHERE (e.chain, e.scope, e.id) = (%(chain)s, %(scope)s, given.id) OFFSET 0)"""
+"""OFFSET keeps this a probe for each given row, however few entries the planner believes there are."""
+
 
 def _first(position: int) -> int:
     return min(position, _END) << _SHIFT
@@ -70,7 +74,8 @@ class PostgresChain:
     def derived_for(self, scope: str, name: str, ids: Collection[str]) -> dict[str, bytes]:
         found = self._run(
             """SELECT id, value FROM derived
-            WHERE chain = %(chain)s AND scope = %(scope)s AND id = ANY(%(ids)b::text[]) AND name = %(name)s""",
+            WHERE chain = %(chain)s AND scope = %(scope)s AND name = %(name)s
+            AND id = ANY(%(ids)b::text[])""",
             scope=scope,
             name=name,
             ids=list(ids),
@@ -180,11 +185,6 @@ class PostgresChain:
     def _run(self, query: str, /, **parameters: object) -> list[Any]:
         cursor = self._db.execute(query, {"chain": self._id, **parameters}, binary=True)
         return cursor.fetchall() if cursor.rownumber is not None else []
-
-
-WHERE_ENTRY_EXISTS = """WHERE EXISTS (
-    SELECT FROM entries e WHERE (e.chain, e.scope, e.id) = (%(chain)s, %(scope)s, given.id) OFFSET 0)"""
-"""OFFSET keeps this a probe for each given row, however few entries the planner believes there are."""
 
 
 def lock_scope(db: Connection, chain: str, scope: str) -> None:

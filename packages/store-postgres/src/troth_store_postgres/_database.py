@@ -21,7 +21,8 @@ Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 _RETRY = 0.5
 _UNBOUNDED = 10_000
 _SETUP = """SELECT
-    set_config('search_path', concat_ws(',', quote_ident({schema}), nullif(current_setting('search_path'), '')), true),
+    set_config('search_path',
+        concat_ws(',', quote_ident({schema}), nullif(current_setting('search_path'), '')), true),
     set_config('lock_timeout', {timeout}, true),
     set_config('timezone', 'UTC', true),
     set_config('jit', 'off', true),

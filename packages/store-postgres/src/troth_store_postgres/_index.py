@@ -87,8 +87,8 @@ class PostgresIndex:
             with self._shard(scope, write=True) as shard:
                 shard.run(
                     f"""INSERT INTO {self.TABLE} SELECT %(chain)s, %(scope)s, id, part, value::{self.TYPE}
-                    FROM unnest(%(ids)b::text[], %(parts)b::integer[], %(values)b::text[]) given (id, part, value)
-                    {WHERE_ENTRY_EXISTS} ON CONFLICT DO NOTHING""",
+                    FROM unnest(%(ids)b::text[], %(parts)b::integer[], %(values)b::text[])
+                    given (id, part, value) {WHERE_ENTRY_EXISTS} ON CONFLICT DO NOTHING""",
                     **columns,
                 )
 
