@@ -1,0 +1,40 @@
+"""The hooks. Each imports what it needs, so that opening a store stays quick."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from troth import AuditEvent, Hit
+from troth.plugin import Adjustment, Host, Tool, hookimpl
+from troth_lifecycle._settings import Settings
+
+if TYPE_CHECKING:
+    from troth import Troth
+
+
+@frozen(kw_only=True)
+class Plugin(Settings):
+    @hookimpl
+    def troth_rank(
+        self, memory: Troth, hits: Sequence[Hit], as_of: datetime | None
+    ) -> dict[str, Adjustment] | None:
+        """Today's strength says nothing about the past, so an answer about it keeps its order."""
+        from troth_lifecycle._rank import adjustments
+
+        return adjustments(memory, hits) if self.weight and as_of is None else None
+
+    @hookimpl
+    def troth_audit(self, event: AuditEvent, host: Host) -> None:
+        from troth_lifecycle._follow import follow
+
+        follow(event, host, self)
+
+    @hookimpl
+    def troth_tools(self) -> Sequence[Tool]:
+        from troth_lifecycle._tools import TOOLS
+
+        return TOOLS

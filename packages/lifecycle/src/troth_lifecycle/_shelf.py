@@ -1,0 +1,114 @@
+"""One scope's memories, and what the plugin keeps about them in the ledger."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TypeVar
+
+from troth import Memory, NotAllowed, NotFound, Status, Troth, Trust
+from troth.plugin import to_json
+from troth.workbench import Note, Workbench
+from troth_lifecycle._decay import Trace, measure
+from troth_lifecycle._records import Strength
+from troth_lifecycle._settings import NAME, Profile, Settings
+
+_T = TypeVar("_T")
+_TUNED = "profiles"
+"""The note with the tuned profiles. Every other is named after its memory."""
+
+
+def pages(items: Iterable[_T], size: int = 1000) -> Iterator[list[_T]]:
+    rest = iter(items)
+    while page := list(islice(rest, size)):
+        yield page
+
+
+def is_served(memory: Memory) -> bool:
+    believed = memory.trust in (Trust.ACCEPTED, Trust.VERIFIED)
+    return believed and memory.status in (Status.CURRENT, Status.UPCOMING)
+
+
+class Shelf:
+    def __init__(self, handle: Troth) -> None:
+        self.handle = handle
+        self.bench = Workbench(handle, NAME)
+        self.host = self.bench.host
+        self.settings: Settings = self.bench.plugin
+
+    def may(self, action: str) -> bool:
+        with suppress(NotAllowed):
+            self.bench.require(action)
+            return True
+        return False
+
+    def find(self, ids: Iterable[str]) -> list[Memory]:
+        """Those of the memories that still exist and that the handle may open."""
+        found = []
+        for memory in ids:
+            with suppress(NotFound):
+                found.append(self.handle.get(memory))
+        return found
+
+    def disputed(self) -> set[str]:
+        return {m.id for review in self.handle.reviews() if review.kind == "dispute" for m in review.memories}
+
+    # Traces
+
+    def traces(self, ids: Sequence[str]) -> list[Trace]:
+        notes = self.bench.notes(ids)
+        return [_trace(notes.get(memory)) for memory in ids]
+
+    def history(self, memory: str) -> list[Trace]:
+        return [_trace(note) for note in self.bench.versions(memory)]
+
+    def change(self, memory: str, edit: Callable[[Trace], Trace]) -> Trace:
+        """Edit a trace without losing what another process writes meanwhile."""
+        while True:
+            note = self.bench.notes([memory]).get(memory)
+            new = edit(old := _trace(note))
+            expected = {memory: note.version if note else None}
+            if new == old or self.bench.put([Note(memory, to_json(new), [memory])], expect=expected):
+                return new
+
+    def used(self, memory: Memory, trace: Trace) -> Trace:
+        return trace.used(self.host.now(), self.strength(memory, trace).decay)
+
+    def touch(self, memory: Memory) -> Trace:
+        return self.change(memory.id, lambda trace: self.used(memory, trace))
+
+    # Strength
+
+    def profiles(self) -> dict[str, Profile]:
+        return self._profiles(self.bench.notes([_TUNED]))
+
+    def keep_tuned(self, profiles: Mapping[str, Profile]) -> None:
+        earlier = self.bench.notes([_TUNED]).get(_TUNED)
+        self.bench.put([Note(_TUNED, {**(earlier.value if earlier else {}), **to_json(profiles)})])
+
+    def strength(self, memory: Memory, trace: Trace) -> Strength:
+        return measure(memory, trace, self.profiles(), self.settings.curve, self.host.now())
+
+    def strengths(self, memories: Sequence[Memory]) -> list[Strength]:
+        return [strength for strength, _ in self._measured(memories)]
+
+    def survey(self, *, history: bool = False) -> Iterator[tuple[Strength, Trace]]:
+        """Every served memory, a page at a time."""
+        for page in pages(self.handle.list(history=history)):
+            yield from self._measured(page)
+
+    def _measured(self, memories: Sequence[Memory]) -> Iterator[tuple[Strength, Trace]]:
+        notes = self.bench.notes([_TUNED, *(memory.id for memory in memories)])
+        profiles, now = self._profiles(notes), self.host.now()
+        for memory in memories:
+            trace = _trace(notes.get(memory.id))
+            yield measure(memory, trace, profiles, self.settings.curve, now), trace
+
+    def _profiles(self, notes: Mapping[str, Note]) -> dict[str, Profile]:
+        return self.settings.in_force(notes[_TUNED].value if _TUNED in notes else {})
+
+
+_UNTOUCHED = Trace()
+
+
+def _trace(note: Note | None) -> Trace:
+    return Trace(**note.value) if note else _UNTOUCHED
