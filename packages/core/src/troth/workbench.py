@@ -1,6 +1,7 @@
 """What a plugin needs beyond the public API, within a handle's scope, role and visibility."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 from attrs import evolve, frozen
@@ -162,6 +163,12 @@ class Workbench:
             served = [state.id for state in view.served(self._place, ids)]
             stored = view.snapshot(self._place).derived_for(self._place.id, feature.name or "", served)
         return {memory: feature.read(value) for memory, value in stored.items()}
+
+    def labels(self, ids: Collection[str]) -> dict[str, dict[str, Any]]:
+        """The labels that screens gave memories of the handle's own scope, the private ones included."""
+        with self._handle._view("get") as view:
+            states = [state for state in view.states(self._place, ids) if view.may_open(state)]
+        return {state.id: deepcopy(dict(state.assertion.labels)) for state in states}
 
     def archive(self, id: str) -> Receipt:
         """Put a memory aside without calling it false. `restore` brings it back."""

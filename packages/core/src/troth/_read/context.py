@@ -68,7 +68,7 @@ def _labels(hit: Hit, fields: Mapping[str, str]) -> Iterator[str]:
     if hit.conflicts:
         yield f"disputed by {', '.join(hit.conflicts[:3])}"
     yield from (f'outdated: "{text}"' for name, text in fields.items() if name.startswith("outdated."))
-    yield from (f"{name}: {value!s:.40}" for name, value in hit.labels.items())
+    yield from (f"{name}: {value!s:.200}" for name, value in hit.labels.items())
 
 
 def _cut(text: str, room: int) -> str:

@@ -44,6 +44,7 @@ class Screening:
     reason: str = ""
     redactions: Sequence[Redaction] = ()
     labels: Mapping[str, Any] = field(factory=dict)
+    """Stored with the memory. One whose name begins with `_` is shown by `Workbench.labels` alone."""
 
 
 @frozen
