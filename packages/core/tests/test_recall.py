@@ -146,3 +146,15 @@ def test_a_changed_embedder_is_named_and_reindex_mends_it(open_store, make_embed
     assert mem.reindex() == 3
     assert mem.check().ok
     assert mem.recall("automobile")[0].memory.text == "my car"
+
+
+@pytest.mark.parametrize("when", ["in March 2024", "on 9 March", "on March 9th, 2024", "on 2024-03-09"])
+def test_a_date_in_the_question_lifts_what_was_said_then(mem, when):
+    mem.remember_many({"text": "Went climbing", "said_at": f"2024-{month:02}-10"} for month in (1, 3, 7))
+    assert mem.recall(f"Where did I go climbing {when}?")[0].memory.said_at.month == 3
+
+
+def test_a_question_about_a_speaker_is_put_in_their_own_words(mem, embedder):
+    mem.remember_many({"text": f"turn {n}", "speaker": "Ana", "thread": "t"} for n in range(30))
+    mem.recall("Has Ana seen Ana's dog, or Ben's?")
+    assert embedder.seen[-1] == "Has I seen my dog, or Ben's?"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from troth._index.graph import Graph
 from troth._index.keywords import Keywords
-from troth._index.vectors import Vectors
+from troth._index.vectors import Vectors, VectorSettings
 from troth._ledger.sqlite import FILE_NAME, SqliteLedger, SqliteSettings
 from troth._records import ClaimKind
 from troth.plugin._components import Component
@@ -19,7 +19,7 @@ def troth_components() -> Iterator[Component]:
         "ledger", "sqlite", lambda chosen, host: SqliteLedger(host.path / FILE_NAME, chosen), SqliteSettings
     )
     yield Component("keywords", "builtin", lambda _, host: Keywords())
-    yield Component("vectors", "builtin", lambda _, host: Vectors())
+    yield Component("vectors", "builtin", lambda chosen, host: Vectors(chosen), VectorSettings)
     yield Component("graph", "builtin", lambda _, host: Graph())
 
 

@@ -17,6 +17,7 @@ from troth._access import Access
 from troth._cache import DossierCache
 from troth._embeddings import Embeddings
 from troth._errors import ConfigError, InvalidInput, StoreError
+from troth._index.checkpoints import Checkpoints
 from troth._index.features import Feature, Hasher, LinksFeature, TermsFeature, TurnsFeature, VectorsFeature
 from troth._index.follower import Follower
 from troth._index.graph import Graph
@@ -61,7 +62,7 @@ class Store:
     ) -> None:
         self.path, self._clock = path, clock
         self.closed = False
-        self.cache = DossierCache()
+        self.cache, self.checkpoints = DossierCache(), Checkpoints(path)
         self.windows = Windows()
         self.sink_lock = threading.Lock()
         self.undelivered: set[str] = set()

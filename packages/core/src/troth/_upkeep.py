@@ -101,6 +101,7 @@ def reindex(store: Store, access: Access, progress: Callable[[int], None] | None
     count = 0
     for place in all_places(store):
         count += _derive_missing(store, place, progress)
+        store.checkpoints.discard(place)
         for follower in store.followers:
             follower.remove(place)
             if follower.feature.name and follower.name != "builtin":

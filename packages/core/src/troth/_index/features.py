@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from troth._embeddings import Embeddings
-from troth._index.turns import TURN
+from troth._index import turns
 from troth._ledger.entries import Assertion, Enrichment
 from troth._ledger.keys import number
 from troth._records import Claim, Entity
 from troth._terms import terms, words
-from troth._text import normal_name, passages
+from troth._text import PASSAGE_BYTES, normal_name, passages
 from troth._vocabulary import ALIAS
 from troth.plugin._components import Floats, Hashes
 
@@ -28,10 +28,11 @@ class Hasher:
     def __init__(self, secret: bytes) -> None:
         self.term = lru_cache(maxsize=65536)(partial(number, secret, "term"))
         self.node = lru_cache(maxsize=65536)(partial(number, secret, "node"))
+        self.terms = lru_cache(maxsize=512)(lambda passage: tuple(map(self.term, terms(passage))))
 
     def forget(self) -> None:
-        self.term.cache_clear()
-        self.node.cache_clear()
+        for cache in (self.term, self.node, self.terms):
+            cache.cache_clear()
 
 
 class Feature(Protocol):
@@ -72,11 +73,9 @@ class TermsFeature:
 
     def _numbers(self, memory: Assertion) -> Iterator[int]:
         for start, end in passages(memory.text):
-            found = terms(memory.text[start:end])
-            found += (
-                attribute_term(c.attribute) for c in memory.claims if c.span and start <= c.span[0] < end
-            )
-            yield from map(self._hasher.term, found)
+            yield from self._hasher.terms(memory.text[start:end])
+            within = (claim for claim in memory.claims if claim.span and start <= claim.span[0] < end)
+            yield from (self._hasher.term(attribute_term(claim.attribute)) for claim in within)
             yield 0
 
     def unpack(self, ids: Sequence[str], values: Sequence[bytes]) -> tuple[list[str], Hashes, Hashes]:
@@ -158,18 +157,26 @@ class LinksFeature:
 
 
 class TurnsFeature:
-    name = "turns/1"
+    name = "turn/1"
 
     def __init__(self, hasher: Hasher) -> None:
         self._hasher = hasher
 
     def derive(self, memories: Sequence[Assertion]) -> list[bytes]:
-        return [struct.pack("<qqqq", *self._turn(memory)) for memory in memories]
+        return list(map(self._turn, memories))
 
-    def _turn(self, memory: Assertion) -> tuple[int, int, int, int]:
-        thread = self._hasher.node(memory.thread) if memory.thread else 0
-        speaker = next(map(self._hasher.term, words(memory.speaker or "")), 0)
-        return int(memory.said_at.timestamp()), thread, speaker, len(memory.text)
+    def _turn(self, memory: Assertion) -> bytes:
+        hasher, text = self._hasher, memory.text
+        thread = hasher.node(memory.thread) if memory.thread else 0
+        speaker = next(map(hasher.term, words(memory.speaker or "")), 0)
+        return turns.pack(
+            thread, speaker, memory.said_at.date(), text, hasher.terms(text[:PASSAGE_BYTES]) if thread else ()
+        )
 
-    def unpack(self, ids: Sequence[str], values: Sequence[bytes]) -> tuple[Sequence[str], NDArray[Any]]:
-        return ids, np.frombuffer(b"".join(values), TURN)
+    def unpack(
+        self, ids: Sequence[str], values: Sequence[bytes]
+    ) -> tuple[Sequence[str], NDArray[Any], NDArray[Any]]:
+        packed = np.frombuffer(
+            b"".join(values), [("turn", turns.TURN), ("sketch", np.uint8, turns.SKETCH_BYTES)]
+        )
+        return ids, packed["turn"], packed["sketch"]

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 
 from troth._errors import ConfigError, StoreError, TrothWarning, describe
 from troth._index.features import Feature, LinksFeature
+from troth._index.resident import ResidentIndex, Shard
 from troth._ledger.chain import holds
 from troth._ledger.entries import Assertion, Enrichment, Erased, decode
 from troth._ledger.keys import Place
@@ -21,7 +22,7 @@ from troth.plugin._ledger import Ledger, Snapshot
 
 _I = TypeVar("_I", bound=Index)
 _T = TypeVar("_T")
-_CHUNK = 50_000
+_CHUNK = 20_000
 _STRIPES = 64
 _RESETS = 8
 
@@ -106,6 +107,9 @@ class Follower(Generic[_I]):
         if name is None:
             raise Underived
         cursor, level = index.cursor(place.id), Cursor(snapshot.head.position, snapshot.head.hash, name)
+        if cursor is None and isinstance(index, ResidentIndex):
+            view.store.checkpoints.load(self.kind, place, index)
+            cursor = index.cursor(place.id)
         if cursor == level:
             return
         if cursor and cursor.fingerprint == name and cursor.position > level.position:
@@ -130,6 +134,21 @@ class Follower(Generic[_I]):
                 if _erase(index, fresher, place, level.position, drops=True):
                     return
         index.set_cursor(place.id, level)
+        if isinstance(index, ResidentIndex):
+            self._mind_checkpoint(view, place, index.shard(place.id))
+
+    def _mind_checkpoint(self, view: View, place: Place, shard: Shard) -> None:
+        store = view.store
+
+        def save() -> None:
+            with self._locks[hash(place.id) % _STRIPES]:
+                store.checkpoints.save(self.kind, place, shard, store.ledger)
+
+        if store.checkpoints.is_due(shard):
+            view.afterwards.append(save)
+        elif shard.roster.has_removed and shard.checkpointed:
+            store.checkpoints.discard(place)  # the erasure may have been made on another machine
+            shard.checkpointed = 0
 
     def _additions(
         self, view: View, place: Place, name: str, after: int

@@ -21,15 +21,13 @@ class Graph(ResidentIndex[_Shard]):
 
     def add(self, scope: str, ids: Sequence[str], links: Hashes) -> None:
         shard = self.shard(scope)
-        first = len(shard.roster.ids)
-        shard.postings.add(links.ravel(), np.repeat(np.arange(first, first + len(ids)), 2))
-        shard.roster.extend(ids)
+        shard.postings.add(links.ravel(), np.repeat(shard.roster.enrol(ids), 2))
 
     def touching(self, scope: str, nodes: Collection[int], limit: int | None) -> dict[int, list[str]]:
         shard, found = self.shard(scope), {}
-        for node, rows in zip(nodes, shard.postings.find(nodes), strict=True):
+        for node, pieces in zip(nodes, shard.postings.find(nodes), strict=True):
             ids: dict[str, None] = {}
-            for row in rows:
+            for row in (row for rows, _ in pieces for row in rows) if pieces else ():
                 if memory := shard.roster.ids[row]:
                     ids[memory] = None
                 if len(ids) == limit:

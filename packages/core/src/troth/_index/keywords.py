@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from troth._index.columns import Column, Postings
+from troth._index.columns import Arrays, Column, Postings
 from troth._index.resident import ResidentIndex, Shard
 from troth.plugin._components import Hashes
 
@@ -19,6 +19,10 @@ class _Shard(Shard):
         self.lengths = Column()
         self.total_length = 0
 
+    def load(self, arrays: Arrays) -> None:
+        super().load(arrays)
+        self.total_length = int(self.lengths.values.sum(dtype=np.float64))
+
 
 class Keywords(ResidentIndex[_Shard]):
     def __init__(self) -> None:
@@ -26,24 +30,22 @@ class Keywords(ResidentIndex[_Shard]):
 
     def add(self, scope: str, ids: Sequence[str], terms: Hashes, lengths: Hashes) -> None:
         shard = self.shard(scope)
-        first = len(shard.roster.ids)
-        shard.postings.add(terms, np.repeat(np.arange(first, first + len(ids)), lengths))
+        shard.postings.add(terms, np.repeat(shard.roster.enrol(ids), lengths))
         shard.lengths.extend(lengths.astype(np.float32))
         shard.total_length += len(terms)
-        shard.roster.extend(ids)
 
     def search(self, scope: str, terms: Sequence[int], limit: int) -> list[tuple[str, float]]:
         shard = self.shard(scope)
-        if not shard.total_length:
-            return []
         count = len(shard.roster.ids)
+        found = [pieces for pieces in shard.postings.find(set(terms)) if pieces]
+        if not found:
+            return []
+        sizes = [sum(len(rows) for rows, _ in pieces) for pieces in found]
+        rarity = np.array([(K1 + 1) * math.log(1 + (count - n + 0.5) / (n + 0.5)) for n in sizes], np.float32)
+        rows = np.concatenate([rows for pieces in found for rows, _ in pieces], dtype=np.intp)
+        frequency = np.concatenate([counts for pieces in found for _, counts in pieces], dtype=np.float32)
+        damping = K1 * (1 - B) + (K1 * B * count / shard.total_length) * shard.lengths.values[rows]
         scores = np.zeros(count, np.float32)
-        for posting in shard.postings.find(set(terms)):
-            if len(posting):
-                starts = np.flatnonzero(np.diff(posting, prepend=-1))
-                rows, frequency = posting[starts], np.diff(starts, append=len(posting))
-                rarity = math.log(1 + (count - len(rows) + 0.5) / (len(rows) + 0.5))
-                damping = K1 * (1 - B + B * shard.lengths.values[rows] * (count / shard.total_length))
-                scores[rows] += rarity * frequency * (K1 + 1) / (frequency + damping)
-        matched = np.flatnonzero(scores)
-        return shard.roster.best(matched, scores[matched], limit)
+        np.add.at(scores, rows, np.repeat(rarity, sizes) * frequency / (frequency + damping))
+        matched = np.flatnonzero(scores > 0)
+        return shard.roster.best(scores[matched], limit, matched)

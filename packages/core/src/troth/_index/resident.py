@@ -1,29 +1,47 @@
-"""What the built-in indexes share. They live in memory alone, so there is no file to erase or corrupt."""
+"""What the built-in indexes share: they live in memory, a shard for each scope."""
 
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection
 from typing import Generic, TypeVar
 
-from troth._index.columns import Roster
+from troth._index.columns import Array, Arrays, Column, Postings, Roster
 from troth.plugin._components import Cursor
 
 _SCOPES_KEPT = 4096
 
 
 class Shard:
-    """One scope's part of an index."""
+    """One scope's part of an index. Its columns, postings and roster are all that a checkpoint keeps."""
 
     def __init__(self) -> None:
         self.cursor: Cursor | None = None
+        self.checkpointed = 0
+        """How many rows it had when it was last saved or loaded."""
         self.roster = Roster()
+
+    def _parts(self) -> dict[str, Column | Postings | Roster]:
+        return {
+            name: part for name, part in vars(self).items() if isinstance(part, Column | Postings | Roster)
+        }
+
+    def dump(self) -> dict[str, Array]:
+        return {
+            f"{name}/{key}": array
+            for name, part in self._parts().items()
+            for key, array in part.dump().items()
+        }
+
+    def load(self, arrays: Arrays) -> None:
+        for name, part in self._parts().items():
+            part.load({key.partition("/")[2]: arrays[key] for key in arrays if key.startswith(f"{name}/")})
 
 
 _S = TypeVar("_S", bound=Shard)
 
 
 class ResidentIndex(Generic[_S]):
-    """Keeps the scopes that were used last. Any other is read from the ledger again when it is wanted."""
+    """Keeps the scopes that were used last. Any other is read again when it is wanted."""
 
     def __init__(self, new_shard: Callable[[], _S]) -> None:
         self._new_shard = new_shard

@@ -1,33 +1,104 @@
-"""The built-in vector index: an exact scan."""
+"""The built-in vector index: an exact scan of a small scope, and two stages for a large one.
+
+There, a scan of each vector's sign bits makes a shortlist, which is then scored on 8-bit vectors.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
+from attrs import field, frozen
+from attrs.validators import gt
 
-from troth._index.columns import Column
+from troth._index.columns import Array, Column
 from troth._index.resident import ResidentIndex, Shard
 from troth.plugin._components import Floats
+
+_BLOCK = 8192
+_SHORTLIST = 16
+"""Rows rescored for each id asked for, in a scope of 100,000. It grows with the cube root of the size."""
+
+
+@frozen
+class VectorSettings:
+    exact_below: int = field(default=12_000, validator=gt(0))
+    """The number of passages up to which a scope is searched exactly."""
 
 
 class _Shard(Shard):
     def __init__(self) -> None:
         super().__init__()
-        self.vectors = Column()
+        self.exact = Column()
+        self.centre, self.codes, self.scales = Column(), Column(), Column()
+        self.signs = Column()
+        """Blocks of shape (words, _BLOCK), so that the scan reads one word of many rows at a time."""
+
+    def compress(self, vectors: Floats) -> None:
+        first = len(self.scales.values)
+        scales = np.abs(vectors).max(axis=1).clip(min=1e-12) / 127
+        self.scales.extend(scales)
+        self.codes.extend(np.rint(vectors / scales[:, None]).astype(np.int8))
+        words, rows = _words(vectors > self.centre.values), np.arange(first, first + len(vectors))
+        if (missing := rows[-1] // _BLOCK + 1 - len(self.signs.values)) > 0:
+            self.signs.extend(np.zeros((missing, words.shape[1], _BLOCK), np.uint64))
+        self.signs.values[rows // _BLOCK, :, rows % _BLOCK] = words
+
+    def shortlist(self, vector: Floats, size: int) -> Array:
+        """About `size` rows whose signs agree best with the vector's in its strongest dimensions."""
+        count = len(self.scales.values)
+        if size >= count:
+            return np.arange(count)
+        offset = vector - self.centre.values
+        weight = np.abs(offset)
+        wanted, heeded = _words(
+            np.array([offset > 0, weight > np.partition(weight, len(weight) // 3)[len(weight) // 3]])
+        )[:, :, None]
+        distances, scratch = (
+            np.empty((len(self.signs.values), _BLOCK), np.uint16),
+            np.empty_like(self.signs.values[0]),
+        )
+        for block, out in zip(self.signs.values, distances, strict=True):
+            np.bitwise_and(np.bitwise_xor(block, wanted, out=scratch), heeded, out=scratch)
+            np.add.reduce(np.bitwise_count(scratch), axis=0, dtype=np.uint16, out=out)
+        flat = distances.ravel()[:count]
+        step = max(1, size // 200)
+        return np.flatnonzero(flat <= np.partition(flat[::step], size // step)[size // step])
+
+
+def _words(bits: Array) -> Array:
+    packed = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1)
+    return packed.view(np.uint64)
 
 
 class Vectors(ResidentIndex[_Shard]):
-    def __init__(self) -> None:
+    def __init__(self, settings: VectorSettings | None = None) -> None:
         super().__init__(_Shard)
+        self._exact_below = (settings or VectorSettings()).exact_below
 
     def add(self, scope: str, ids: Sequence[str], vectors: Floats) -> None:
         shard = self.shard(scope)
-        shard.vectors.extend(vectors)
-        shard.roster.extend(ids)
+        shard.roster.enrol(ids)
+        if len(shard.centre.values):
+            shard.compress(vectors)
+            return
+        shard.exact.extend(vectors)
+        if len(shard.exact.values) > self._exact_below:
+            shard.centre.extend(shard.exact.values.mean(axis=0))
+            shard.compress(shard.exact.values)
+            shard.exact = Column()
 
     def search(self, scope: str, vector: Floats, limit: int) -> list[tuple[str, float]]:
         shard = self.shard(scope)
         if not shard.roster.ids:
             return []
-        # BLAS would wake its threads for this, and they spin while the embedder wants the cores.
-        scores = np.vecdot(shard.vectors.values, vector)
-        return shard.roster.best(np.arange(len(scores)), scores, limit)
+        if len(shard.exact.values):
+            # A matrix product would wake BLAS's threads, which spin while the embedder wants the cores.
+            return shard.roster.best(np.vecdot(shard.exact.values, vector), limit)
+        size = int(_SHORTLIST * max(limit, 32) * (len(shard.roster.ids) / 100_000) ** (1 / 3))
+        while True:
+            rows = shard.shortlist(vector, size)
+            scores = np.einsum("ij,j->i", shard.codes.values[rows], vector) * shard.scales.values[rows]
+            found = shard.roster.best(scores, limit, rows)
+            if len(found) == limit or len(rows) == len(shard.roster.ids):
+                return found
+            size *= 4

@@ -15,8 +15,7 @@ Scores = dict[str, float]
 
 
 def by_keyword(view: View, place: Place, query: Query, limit: int, among: Sequence[str] | None) -> Scores:
-    store = view.store
-    hashed = list(map(store.hasher.term, query.keywords))
+    store, hashed = view.store, query.hashed
     found = store.keywords.ask(
         view, place, lambda index: [] if among else index.search(place.id, hashed, limit)
     )

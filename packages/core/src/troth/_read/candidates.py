@@ -1,6 +1,8 @@
 """From the arms' proposals to visible memories, fetching on until there are enough."""
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from attrs import define
 from troth._dossier import State
 from troth._ledger.keys import Place
 from troth._read.arms import by_keyword, by_vector
-from troth._read.fusion import fuse, scale
+from troth._read.fusion import Fused, fuse, scale
 from troth._read.graph_arm import Reached, by_graph
 from troth._read.query import Filter, Query
 from troth._view import View
@@ -65,20 +67,25 @@ def _proposals(
     reached: Mapping[tuple[Place, str], Reached],
 ) -> Iterator[Proposal]:
     """Best first. Of equals, the later memory comes first."""
-    scales, fused = scale(keyword, vector), []
-    for place in keyword:
+    scales = scale(list(keyword.values()), list(vector.values()))
+
+    def fused_in(place: Place) -> Fused | None:
         graph = {memory: found.score for (where, memory), found in reached.items() if where == place}
         arms = {"keyword": keyword[place], "vector": vector[place], "graph": graph}
-        fused.append((place, fuse(view, place, query, arms, scales)))
-    scores = np.concatenate([np.zeros(0), *(each.scores for _, each in fused)])
-    starts = np.cumsum([0, *(len(each.ids) for _, each in fused)])
+        return view.store.turns.ask(
+            view, place, lambda turns: fuse(turns.shard(place.id), query, arms, scales)
+        )
+
+    fused = [(place, each) for place in keyword if (each := fused_in(place))]
+    scores = np.concatenate([np.zeros(0), *(each.parts.sum(axis=0) for _, each in fused)])
+    starts = [0, *accumulate(len(each.rows) for _, each in fused)]
     for row in np.argsort(scores, kind="stable")[::-1].tolist():
-        part = int(starts.searchsorted(row, "right")) - 1
+        part = bisect(starts, row) - 1
         (place, each), index = fused[part], row - starts[part]
-        why = each.why(index)
-        if path := reached.get((place, each.ids[index])):
+        memory, why = each.memory(index), each.why(index)
+        if path := reached.get((place, memory)):
             why["path"] = list(path.path)
-        yield place, each.ids[index], float(scores[row]), why
+        yield place, memory, float(scores[row]), why
 
 
 def _visible(view: View, proposals: Iterator[Proposal], wanted: Filter, count: int) -> list[Candidate]:

@@ -1,31 +1,40 @@
-"""One score from the arms' scores and from a memory's place in its conversation."""
+"""One score from the arms' scores and from a memory's place in its conversation.
 
-import calendar
+The weights were fitted to rank evidence turns first: see docs/performance.md.
+"""
+
 import re
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
 
-from troth._index.turns import TurnShard
-from troth._ledger.keys import Place
+from troth._index.columns import Array
+from troth._index.turns import Cue, TurnShard, sketch_bits
 from troth._read.arms import Scores
+from troth._read.periods import nearness
 from troth._read.query import Query
-from troth._view import View
 
-VECTOR = 2.0
-KEYWORD = 1.0
-BEFORE, AFTER, TWO_AWAY = 0.35, 0.2, 0.15
-THREAD = 0.35
-SPEAKER = 0.45
-DATE = 0.6
-LENGTH = 0.15
+KEYWORD, VECTOR = 1.1, 1.5
+WINDOW = (0.8, 0.6, 0.6, 0.4)
+"""How much of a query term counts when it is one or two turns before, or one or two turns after."""
+NEARBY = (0.2, 0.55, 0.37, 0.0)
+"""Likewise, the share of those turns' vector scores."""
+ANSWER = 0.95
+"""What a turn gets, besides, of the vector score of a question just before it."""
+THREAD_KEYWORD, THREAD_VECTOR = 0.45, 1.1
+ALONE_KEYWORD, ALONE_VECTOR = 0.45, 1.6
+"""A memory outside any thread is its own context, so that it can compete with turns."""
+FIRST_SPEAKER, OTHER_SPEAKER = 0.8, 0.37
+DATE = 1.5
+CUES = {Cue.ASKS: -0.15, Cue.TIME: 0.14, Cue.SELF: 0.06, Cue.DEED: 0.1, Cue.NAME: 0.19}
+TIME_ASKED, OPENING, LENGTH = 0.6, 0.42, 0.1
+TYPICAL = 0.2
+"""Taken off each turn's `telling`, so that turns gain nothing over notes by it."""
 
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_name) if name}
-_MONTH = re.compile(rf"\b({'|'.join(m for m in _MONTHS if m != 'may')}|(?-i:(?<=\s)May))\b", re.IGNORECASE)
-_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_ASKS_TIME = re.compile(r"\W*(?:when|how long|(?:in |on )?wh\w+ (?:year|month|day|date))\b", re.IGNORECASE)
+_CUE_SCORES = np.array([sum(w for cue, w in CUES.items() if cues & cue) for cues in range(2 ** len(Cue))])
+_TERMS_SKETCHED = 16
 
 
 @frozen
@@ -33,81 +42,107 @@ class Fused:
     """The candidates of one scope, and what each signal gave each of them."""
 
     ids: list[str]
-    parts: Mapping[str, NDArray[Any]]
+    rows: Array
+    names: list[str]
+    parts: Array
 
-    @property
-    def scores(self) -> NDArray[Any]:
-        return sum(self.parts.values(), np.zeros(len(self.ids)))
+    def memory(self, index: int) -> str:
+        return self.ids[int(self.rows[index])]
 
-    def why(self, index: int) -> dict[str, Any]:
-        return {name: round(float(part[index]), 4) for name, part in self.parts.items() if part[index]}
+    def why(self, index: int) -> dict[str, object]:
+        return {
+            name: part
+            for name, part in zip(self.names, self.parts[:, index].round(4).tolist(), strict=True)
+            if part
+        }
 
 
-def scale(keyword: Mapping[Place, Scores], vector: Mapping[Place, Scores]) -> tuple[float, float]:
+def scale(keyword: list[Scores], vector: list[Scores]) -> tuple[float, float]:
     """The best keyword score and the worst cosine, which make the scopes of one recall comparable."""
-    best = max((score for scores in keyword.values() for score in scores.values()), default=1.0)
-    return best, min((score for scores in vector.values() for score in scores.values()), default=0.0)
+    best = max((max(scores.values()) for scores in keyword if scores), default=1.0)
+    return best, min((min(scores.values()) for scores in vector if scores), default=0.0) - 1e-4
 
 
 def fuse(
-    view: View, place: Place, query: Query, arms: Mapping[str, Scores], scales: tuple[float, float]
-) -> Fused:
-    best, floor = scales
-    weighed = {
-        "keyword": {i: KEYWORD * score / best for i, score in arms["keyword"].items()},
-        "vector": {i: VECTOR * (score - floor) + 1e-4 for i, score in arms["vector"].items()},
-        "graph": arms["graph"],
+    shard: TurnShard, query: Query, arms: Mapping[str, Scores], scales: tuple[float, float]
+) -> Fused | None:
+    proposed = {
+        name: np.array([shard.rows.get(i, -1) for i in scores], np.int32) for name, scores in arms.items()
     }
-    speakers = [view.store.hasher.term(word) for word in query.words]
-    return view.store.turns.ask(
-        view, place, lambda turns: _in_context(turns.shard(place.id), query, weighed, speakers)
-    )
-
-
-def _in_context(shard: TurnShard, query: Query, arms: Mapping[str, Scores], speakers: list[int]) -> Fused:
-    known = {
-        name: {shard.rows[i]: s for i, s in scores.items() if i in shard.rows}
-        for name, scores in arms.items()
-    }
-    proposed = np.array(sorted({row for scores in known.values() for row in scores}), dtype=np.int64)
-    if not len(proposed):
-        return Fused([], {})
+    rows = np.concatenate(list(proposed.values()))
+    if not len(rows := rows[rows >= 0]):
+        return None
     before, after = shard.before.values, shard.after.values
-    rows = np.unique(np.concatenate((proposed, before[proposed], after[proposed])))
-    rows = rows[rows >= 0]
-    parts: dict[str, NDArray[Any]] = {name: np.zeros(len(rows)) for name in arms}
-    for name, scores in known.items():
-        parts[name][rows.searchsorted(list(scores))] = list(scores.values())
-    own = parts["keyword"] + parts["vector"]
+    # The first column stands for "no such turn", and stays at zero.
+    rows = np.unique(np.concatenate(([-1], rows, before[rows], after[rows])))
+    own = {name: np.zeros(len(rows)) for name in arms}
+    for name, scores in arms.items():
+        given = np.fromiter(scores.values(), float, len(scores))
+        own[name][rows.searchsorted(proposed[name])] = given - scales[1] if name == "vector" else given
+        own[name][0] = 0
+    keyword, vector, turns = own["keyword"] / scales[0], own["vector"], shard.turns.values[rows]
+    parts = {"keyword": KEYWORD * keyword, "vector": VECTOR * vector, "graph": own["graph"]}
+    parts["context"] = ALONE_KEYWORD * keyword + ALONE_VECTOR * vector
+    if (in_thread := turns["thread"] != 0).any():
+        parts["context"] = np.where(
+            in_thread, _context(shard, query, rows, turns, keyword, vector), parts["context"]
+        )
+        relevance = parts["keyword"] + parts["vector"] + parts["context"]
+        # How telling a turn is counts in full only among those that match at all well.
+        share = np.minimum(relevance * (2 / max(relevance[1:].max(), 1e-9)), 1)
+        parts["telling"] = in_thread * share * _telling(query, turns, shard.depth.values[rows])
+    if query.speakers:
+        parts["speaker"] = sum(
+            (
+                (OTHER_SPEAKER if i else FIRST_SPEAKER) * (turns["speaker"] == who)
+                for i, who in enumerate(query.speakers)
+            ),
+            np.zeros(len(rows)),
+        )
+    if (near := nearness(query.text, turns["day"])) is not None:
+        parts["date"] = DATE * near
+    return Fused(shard.roster.ids, rows[1:], list(parts), np.array(list(parts.values()))[:, 1:])
 
-    def at(others: NDArray[Any]) -> NDArray[Any]:
-        index = rows.searchsorted(others).clip(max=len(rows) - 1)
-        return np.where(rows[index] == others, own[index], 0.0)
 
-    def two_steps(step: NDArray[Any]) -> NDArray[Any]:
-        return np.where(step[rows] >= 0, step[step[rows]], -1)
+def _context(
+    shard: TurnShard, query: Query, rows: Array, turns: Array, keyword: Array, vector: Array
+) -> Array:
+    before, after = shard.before.values[rows], shard.after.values[rows]
+    two_before = np.where(before < 0, -1, shard.before.values[before])
+    two_after = np.where(after < 0, -1, shard.after.values[after])
+    others = np.array((before, two_before, after, two_after))
+    near = rows.searchsorted(others).clip(max=len(rows) - 1)
+    near[rows[near] != others] = 0
+    asked = vector * (turns["cues"] & Cue.ASKS.value > 0)
+    context: Array = (vector[near] * np.array(NEARBY)[:, None]).sum(axis=0) + ANSWER * asked[near[0]]
+    context += KEYWORD * _terms_nearby(shard, query, rows, near, keyword)
+    order = turns["thread"].argsort()
+    threads = turns["thread"][order]
+    starts = np.concatenate(([True], threads[1:] != threads[:-1]))
+    best = np.maximum.reduceat(np.array((keyword, vector))[:, order], np.flatnonzero(starts), axis=1)
+    context[order] += (THREAD_KEYWORD * best[0] + THREAD_VECTOR * best[1])[starts.cumsum() - 1]
+    return context
 
-    turns = shard.turns.values[rows]
-    in_thread = turns["thread"] != 0
-    threads, which = np.unique(turns["thread"], return_inverse=True)
-    thread_best = np.zeros(len(threads))
-    np.maximum.at(thread_best, which, own)
-    nearby = (
-        BEFORE * at(before[rows])
-        + AFTER * at(after[rows])
-        + TWO_AWAY * (at(two_steps(before)) + at(two_steps(after)))
+
+def _terms_nearby(shard: TurnShard, query: Query, rows: Array, near: Array, keyword: Array) -> Array:
+    """What a turn gains from the query terms that its neighbours have and it lacks."""
+    matched = np.flatnonzero(keyword)
+    if not len(matched):
+        return keyword
+    bits = np.array([sketch_bits(term) for term in query.hashed[:_TERMS_SKETCHED]]).T
+    marks = shard.sketches.values[rows[matched]][:, bits >> 3] >> (bits & 7)
+    has = marks[:, 0] & marks[:, 1] & 1
+    by_term = np.zeros((has.shape[1], len(rows)), np.float32)
+    by_term[:, matched] = has.T * (keyword[matched] / np.maximum(has.sum(axis=1), 1))
+    window = (by_term.take(near, axis=1) * np.array(WINDOW, np.float32)[:, None]).max(axis=1)
+    gained: Array = np.maximum(window - by_term, 0).sum(axis=0)
+    return gained
+
+
+def _telling(query: Query, turns: Array, depth: Array) -> Array:
+    """News comes early in a conversation, at some length, and with a time, a name or a deed in it."""
+    score: Array = _CUE_SCORES[turns["cues"]] + OPENING / (1 + depth / 2) - TYPICAL
+    score += LENGTH * np.log(turns["length"].clip(20, 400) / 100)
+    return (
+        score + TIME_ASKED * (turns["cues"] & Cue.TIME.value > 0) if _ASKS_TIME.match(query.text) else score
     )
-    # A memory outside any thread is its own context, so that it can compete with turns.
-    parts["context"] = np.where(in_thread, nearby + THREAD * thread_best[which], (THREAD + AFTER) * own)
-    parts["speaker"] = SPEAKER * np.isin(turns["speaker"], speakers)
-    parts["date"] = DATE * _in_named_period(query.text, turns["said_at"])
-    parts["length"] = LENGTH * in_thread * np.log(turns["length"].clip(20, 300) / 100)
-    return Fused([shard.roster.ids[row] for row in rows.tolist()], parts)
-
-
-def _in_named_period(text: str, seconds: NDArray[Any]) -> NDArray[Any]:
-    months, years = [_MONTHS[m.lower()] for m in _MONTH.findall(text)], list(map(int, _YEAR.findall(text)))
-    if not months:
-        return np.zeros(len(seconds))
-    said = seconds.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)
-    return np.isin(said % 12 + 1, months) & (np.isin(said // 12 + 1970, years) if years else True)

@@ -12,10 +12,10 @@ from troth._index.features import attribute_term
 from troth._item import check_json, check_strings
 from troth._ledger.entries import filter_parts
 from troth._ledger.keys import Place
+from troth._read.speakers import named_speakers
 from troth._terms import terms, words
 from troth._view import View
 from troth._vocabulary import Vocabulary
-from troth.plugin._components import Floats
 
 _ABSENT = object()
 
@@ -70,15 +70,19 @@ class AttributeWords:
 
 
 class Query:
-    def __init__(self, text: str, vector: Floats | None, attribute_words: AttributeWords) -> None:
-        self.text, self.vector = text, vector
+    """Reads the view for its speakers, and embeds the question."""
+
+    def __init__(self, view: View, text: str) -> None:
+        store, named = view.store, named_speakers(view, text)
+        self.text, self.speakers = text, named.speakers
         self.terms = terms(text)
-        self.attributes = attribute_words.within(self.terms)
+        self.attributes = store.attribute_words.within(self.terms)
+        sought = self.terms if named.in_own_words == text else terms(named.in_own_words)
+        self.hashed = [
+            *map(store.hasher.term, dict.fromkeys((*sought, *map(attribute_term, self.attributes))))
+        ]
+        self.vector = store.embeddings.query(named.in_own_words)
 
     @cached_property
     def words(self) -> list[str]:
         return words(self.text)
-
-    @property
-    def keywords(self) -> list[str]:
-        return [*self.terms, *map(attribute_term, self.attributes)]

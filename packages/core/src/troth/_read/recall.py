@@ -33,10 +33,10 @@ def recall(
     handle: Troth, view: View, text: str, k: int, wanted: Filter
 ) -> tuple[list[Hit], dict[str, State]]:
     store = view.store
-    query = Query(text, store.embeddings.query(text), store.attribute_words)
     ranked = bool(store.registry.implementers("troth_rank"))
     count = max(k, _RANKED if ranked else 0, store.reranker.head if store.reranker else 0)
     with view:
+        query = Query(view, text)
         found = with_disputes(view, candidates(view, query, wanted, count), wanted)[:count]
         hits = [_hit(view, query, candidate) for candidate in found]
     if store.reranker and hits:

@@ -11,6 +11,7 @@ from pathlib import Path
 from troth import _config
 from troth._errors import InvalidInput, NotFound, StoreError, TrothWarning
 from troth._handle import Troth
+from troth._index.checkpoints import Checkpoints
 from troth._ledger.chain import all_problems
 from troth._ledger.sqlite import FILE_NAME, SqliteLedger
 from troth._store import make_folder
@@ -55,6 +56,7 @@ def restore_backup(backup: str | os.PathLike[str], store: str | os.PathLike[str]
     with new_file(folder / "restoring.db") as draft:
         shutil.copyfile(source, draft)
         configuration = _verify(draft, source)
+        Checkpoints(folder).discard()
         _replace(draft, folder / FILE_NAME)
     (folder / "restoring.db").unlink()
     if not settings.exists():

@@ -187,6 +187,7 @@ class Plan(View):
                     for entry in change.entries
                 ]
                 if change.erased:
+                    self.store.checkpoints.discard(change.place)
                     transaction.erase([(row, decode(row).keys(change.place)) for row in change.erased])
                 sealed = seal(
                     (row for row, _ in written), () if change.action == SCOPE_ERASED else change.erased
