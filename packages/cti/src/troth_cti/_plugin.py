@@ -1,0 +1,66 @@
+"""The plugin: its settings and its hooks."""
+
+from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from troth import AuditEvent
+from troth.plugin import Component, Host, Pair, Request, Tool, Verdict, hookimpl
+from troth_cti import _ocsf, _tlp
+from troth_cti._tools import TOOLS
+from troth_cti._vocabulary import ATTRIBUTES, judge_attribution
+
+Level = Literal["clear", "green", "amber", "amber+strict", "red"]
+
+_READERS = ("stix", "misp", "kev", "sigma", "yara")
+
+
+@frozen
+class Cti:
+    agent_tlp: Level = "red"
+    """The ceiling of every handle but an owner's."""
+    unmarked_tlp: Level = "clear"
+    """The level of a memory that has no marking."""
+    ocsf_log: str | None = None
+    """A file to which every audit event is appended. A relative path starts at the store's folder."""
+    troth_audit: Callable[[AuditEvent, Host], None] | None = field(init=False)
+    """The hook exists only with a log, so that a log that is turned on later starts at the first event."""
+
+    @troth_audit.default
+    def _sink(self) -> Callable[[AuditEvent, Host], None] | None:
+        if not (log := self.ocsf_log):
+            return None
+        return hookimpl(lambda event, host: _ocsf.append(host.path / Path(log).expanduser(), event))
+
+    @hookimpl
+    def troth_components(self) -> Iterator[Component]:
+        yield Component("vocabulary", "cti", lambda settings, host: ATTRIBUTES)
+        yield Component("extractor", "cti", _later("_extractor", "Extractor"))
+        for name in _READERS:
+            yield Component("reader", name, _later(f"_readers.{name}", f"{name.title()}Reader"))
+
+    @hookimpl
+    def troth_judge(self, pair: Pair) -> Verdict | None:
+        return judge_attribution(pair)
+
+    @hookimpl
+    def troth_authorize(self, request: Request) -> str | None:
+        asked = [value for name, value in request.restrictions if name == "tlp"]
+        for label in asked if request.role == "owner" else [*asked, self.agent_tlp]:
+            if not (ceiling := _tlp.level(label)):
+                return f"{label!r:.40} is not a TLP level. Use one of {', '.join(_tlp.LEVELS)}."
+            if request.memory and _tlp.exceeds(request.memory, ceiling, self.unmarked_tlp):
+                return f"the memory is above TLP:{ceiling.upper()}."
+        return None
+
+    @hookimpl
+    def troth_tools(self) -> Sequence[Tool]:
+        return TOOLS
+
+
+def _later(module: str, name: str) -> Callable[[Any, Host], object]:
+    """A factory that imports its class only when the component is first needed."""
+    return lambda settings, host: getattr(import_module(f"troth_cti.{module}"), name)()

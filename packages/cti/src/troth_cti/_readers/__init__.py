@@ -1,0 +1,1 @@
+"""Readers for catalogues, feeds and detection rules."""
