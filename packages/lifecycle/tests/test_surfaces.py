@@ -6,6 +6,7 @@ import pytest
 from click.testing import CliRunner
 
 import troth
+from troth.plugin import Screening, hookimpl
 from troth.tools import Catalogue
 from troth_cli import main
 from troth_lifecycle import Advice, Lifecycle
@@ -139,3 +140,13 @@ def test_every_command(tmp_path, as_json):
         run("pin", tea)
         assert "Ana likes green tea" in run("sync")
         assert "Ana likes green figs" in run("promote", figs)
+
+
+def test_what_a_screen_would_stop_is_not_suggested(open_store):
+    class Screen:
+        @hookimpl
+        def troth_screen(self, draft):
+            return Screening("refuse", "word") if "zorvex" in draft.text else None
+
+    advice = Lifecycle(open_store(plugins=[Screen()])).consider("My locker word is zorvex. I love otters.")
+    assert [each.text for each in advice.save] == ["I love otters."]

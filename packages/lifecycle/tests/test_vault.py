@@ -64,7 +64,7 @@ def test_sync_promotes_what_has_lasted_once(open_store, mem, life, say, clock):
 def test_an_edit_comes_back_as_a_correction_wherever_the_page_was_moved(mem, life, say, encoding):
     old = say("Dana lives in Bostn.")
     path = life.promote(old)
-    content = path.read_text().replace("Bostn", "Zürich").replace("status:", "rating: 5\ntags: mine\nstatus:")
+    content = path.read_text().replace("Bostn", "Zürich").replace("status:", "at: 10:30\ntags: mine\nstatus:")
     moved = path.parent.parent / "Home.md"
     moved.write_text(content, encoding=encoding, newline="\r\n")
     path.unlink()
@@ -72,7 +72,8 @@ def test_an_edit_comes_back_as_a_correction_wherever_the_page_was_moved(mem, lif
     assert [memory.text for memory in mem.list()] == ["Dana lives in Zürich."]
     assert mem.get(old).superseded_by == new.id
     properties, _ = read(moved)
-    assert (properties["troth_id"], properties["rating"], properties["tags"]) == (new.id, 5, ["mine"])
+    assert (properties["troth_id"], properties["tags"]) == (new.id, ["mine"])
+    assert "\nat: 10:30\n" in moved.read_text("utf-8")
     assert life.sync() == VaultReport()
 
 
@@ -216,3 +217,19 @@ def test_a_missing_git_only_warns(open_store, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.warns(troth.TrothWarning, match="no snapshot"):
         assert Lifecycle(mem).promote(id).exists()
+
+
+def test_a_page_in_a_linked_folder_is_found_and_one_without_its_scope_is_spared(mem, life, say, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (vault := tmp_path / "store" / "vault").mkdir()
+    (vault / "default").symlink_to(tmp_path / "elsewhere")
+    (vault / "loop").symlink_to(vault)
+    gone, kept = say("Otters hold hands."), say("Otters really hold hands!")
+    first, second = life.promote(gone), life.promote(kept)
+    edit(second, "troth_scope: default\n", "")
+    life.apply(life.consolidate().merges[0].review)
+    mem.forget(gone)
+    assert (first.exists(), list((tmp_path / "elsewhere").iterdir())) == (
+        False,
+        [tmp_path / "elsewhere" / second.name],
+    )

@@ -8,7 +8,7 @@ from troth.plugin import strip_context
 from troth_lifecycle._kinds import detect
 from troth_lifecycle._records import Advice, Suggestion
 from troth_lifecycle._shelf import Shelf
-from troth_lifecycle._statements import Reading, Statement
+from troth_lifecycle._statements import Statement
 from troth_lifecycle._words import gist, in_full, sentences, spoken
 
 _CANDIDATES = 10
@@ -44,7 +44,8 @@ def consider(home: Shelf, message: str, k: int) -> tuple[Advice, list[Hit]]:
             meant.append(hit)
         elif cosine >= _RELEVANT or (shared and (not cosine or shared * 2 >= len(words))):
             relevant.append(hit)
-    known = {key for hit in hits if not hit.outdated for key in Reading(hit.memory).keys}
+    passages = [hit.passage for hit in hits if not hit.outdated]
+    known = {Statement(text[start:end], 0).key for text in passages for start, end in sentences(text)}
     save = [
         Suggestion(text=screened, kind=kind, reason=reason)
         for text, kind, reason in dict.fromkeys(_worth_saving(message))

@@ -11,10 +11,10 @@ from troth import AuditEvent, Memory, Trust
 from troth.plugin import Host
 from troth_lifecycle import _lineage
 from troth_lifecycle._settings import NAME, Settings
-from troth_lifecycle._shelf import Shelf
+from troth_lifecycle._shelf import Shelf, is_served
 from troth_lifecycle._vault import known_vaults
 
-_ERASING = ("forget", "forget_scope", "decide")
+_ERASING = ("forget", "decide")
 _REVISING = ("correct", "reject", "decide", "restore")
 
 
@@ -22,12 +22,15 @@ def follow(event: AuditEvent, host: Host, settings: Settings) -> None:
     if event.action == "note" or (event.action == "remember" and len(event.ids) < 2):
         return
     vaults = known_vaults(host, settings)
-    if event.action in _ERASING:
-        for vault in vaults:
-            vault.erase(None if event.action == "forget_scope" else event.ids)
-    if event.scope is None or not (vaults or event.action in _REVISING):
+    if not vaults and event.action not in _REVISING:
+        return
+    for vault in vaults if event.action == "forget_scope" else ():
+        vault.sweep()
+    if event.scope is None:  # it has been erased, by this event or by one that is yet to come
         return
     shelf = Shelf(host.open(event.scope, actor=NAME))
+    for vault in vaults if event.action in _ERASING else ():
+        vault.erase(shelf, event.ids)
     if event.action in _REVISING:
         _revise(shelf, event, shelf.find(event.ids))
     if vaults and any(trace.promoted for trace in shelf.traces(event.ids)):
@@ -46,5 +49,5 @@ def _revise(shelf: Shelf, event: AuditEvent, memories: Sequence[Memory]) -> None
     if event.action == "restore":
         # Or the next gc would archive again what a person has just brought back.
         at = event.recorded_at
-        for memory in memories:
+        for memory in filter(is_served, memories):
             shelf.change(memory.id, lambda trace: evolve(trace, last=max(at, trace.last or at)))

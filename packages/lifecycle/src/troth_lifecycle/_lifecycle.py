@@ -135,7 +135,7 @@ class Lifecycle:
         promoted: list[Path] = []
         shelves = self._shelves("sync")
         for vault in known_vaults(self._home.host, self._home.settings):
-            vault.erase()
+            vault.sweep()
         for shelf in shelves:
             edits += self._vault.read_edits(shelf)
             if lasting := _lasting(shelf):

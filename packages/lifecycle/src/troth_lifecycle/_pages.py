@@ -4,7 +4,8 @@ import codecs
 import os
 import re
 import secrets
-from collections.abc import Iterator, Mapping
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,13 @@ from attrs import frozen
 
 from troth import Memory, Status, Trust
 
-OWN_PROPERTIES = (
-    *("troth_id", "troth_scope", "status", "kind", "speaker", "source", "valid_from", "valid_to"),
-    *("outdated", "superseded_by", "merged_from", "related"),
+_OWN = re.compile(
+    r"""^["']?(?:troth_id|troth_scope|status|kind|speaker|source|valid_from|valid_to|outdated|superseded_by"""
+    r"""|merged_from|related|tags)["']?[ \t]*:.*\n(?:(?:[ \t-].*)?\n)*""",
+    re.MULTILINE,
 )
-"""The properties that Troth rewrites. It only adds to `tags`, and leaves all others alone."""
+"""The properties that Troth rewrites, each with the lines that continue it."""
 
-_HEAD = 65536
 _ID = re.compile(r"""^[ \t]*["']?troth_id["']?[ \t]*:[ \t]*["']?([0-9a-f]{16})\b""", re.MULTILINE)
 _SCOPE = re.compile(r"^troth_scope[ \t]*:.*(?:\n[ \t]+.*)*", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -36,6 +37,15 @@ class Unreadable(ValueError):
 
 
 @frozen
+class Parts:
+    body: str
+    status: str | None = None
+    tags: Sequence[Any] = ()
+    added: str = ""
+    """A person's own properties, as written. To load and dump them would turn 10:30 into 630."""
+
+
+@frozen
 class Page:
     path: Path
     id: str
@@ -44,44 +54,53 @@ class Page:
     """False if some bytes were not text."""
 
     @property
-    def scope(self) -> str | None:
+    def scope(self) -> str:
         """Read from its own line, so that erasure finds a page whose other properties are broken."""
         with suppress(yaml.YAMLError, TypeError):
             if line := _SCOPE.search(self.content):
                 return str(yaml.load(line[0], yaml.BaseLoader)["troth_scope"])
-        return None
+        return ""
 
-    def parts(self) -> tuple[dict[str, Any], str]:
-        """The properties, and the body as it is written."""
+    def parts(self) -> Parts:
         if not self.intact:
             raise Unreadable("It is not UTF-8 text. Save it as UTF-8.")
         if not (match := _FRONT_MATTER.match(self.content)) or not _ID.search(match[1]):
             raise Unreadable("Its properties must come first, between two lines of ---.")
         try:
-            properties = yaml.safe_load(match[1])
-        except (yaml.YAMLError, ValueError, RecursionError):
+            properties = yaml.load(match[1], yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
             properties = None
         if not isinstance(properties, dict):
             raise Unreadable("Its properties are not valid YAML. Mend them.")
-        return properties, self.content[match.end() :].strip("\n")
+        tags = properties.get("tags") or []
+        return Parts(
+            self.content[match.end() :].strip("\n"),
+            properties.get("status"),
+            tags if isinstance(tags, list) else [tags],
+            _OWN.sub("", textwrap.dedent(match[1])),
+        )
 
 
 def scan(root: Path, *, hidden: bool = False) -> Iterator[Page]:
     """Troth's pages, wherever in the vault they have been moved. `hidden` adds such folders as .trash."""
-    for folder, below, names in os.walk(root):
+    seen = set()
+    for folder, below, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            below.clear()
+            continue
+        seen.add(real)
         below[:] = sorted(name for name in below if name != ".git" and (hidden or name[0] != "."))
-        for path in (
-            Path(folder, name)
-            for name in sorted(names)
-            if name.lower().endswith(".md") and (hidden or name[0] != ".")
-        ):
-            with suppress(FileNotFoundError):
-                if path.is_file() and not path.is_symlink() and (page := _read(path)):
-                    yield page
+        for name in sorted(name for name in names if hidden or name[0] != "."):
+            if name.lower().endswith(".md") and (page := read(Path(folder, name))):
+                yield page
 
 
-def _read(path: Path) -> Page | None:
-    data = path.read_bytes()
+def read(path: Path) -> Page | None:
+    """None if there is no such file, or it is not one of Troth's pages."""
+    try:
+        data = path.read_bytes()
+    except FileNotFoundError:
+        return None
     encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
         content, intact = data.decode(encoding), True
@@ -90,16 +109,9 @@ def _read(path: Path) -> Page | None:
     content = _one_newline(content)
     # An id below the front matter is a mention in someone's own note, which is not Troth's to erase.
     front = _FRONT_MATTER.match(content)
-    if match := _ID.search(
-        front[1] if front else content[:_HEAD] if content.lstrip().startswith("---") else ""
-    ):
-        return Page(path, match[1], content, intact)
-    return None
-
-
-def render(properties: Mapping[str, Any], body: str) -> str:
-    front = yaml.safe_dump(dict(properties), sort_keys=False, allow_unicode=True, width=1 << 30)
-    return f"---\n{front}---\n{body}\n"
+    head = front[1] if front else content if content.lstrip().startswith("---") else ""
+    match = _ID.search(head)
+    return Page(path, match[1], content, intact) if match else None
 
 
 def save(path: Path, content: str) -> None:
@@ -138,13 +150,8 @@ def slug(text: str) -> str:
     return (short if short == words else short.rpartition(" ")[0] or short).strip(" ,-") or "_"
 
 
-def properties_of(memory: Memory, theirs: Mapping[str, Any], links: Mapping[str, Any]) -> dict[str, Any]:
-    """The memory's properties and links, then whatever a person has added."""
-    given = theirs.get("tags") or []
-    tags = [*(given if isinstance(given, list) else [given])]
-    tags += [
-        tag for tag in dict.fromkeys(_UNSAFE_IN_TAG.sub("-", tag) for tag in memory.tags) if tag not in tags
-    ]
+def render(memory: Memory, links: Mapping[str, Any], parts: Parts) -> str:
+    tags = dict.fromkeys(_UNSAFE_IN_TAG.sub("-", tag) for tag in memory.tags)
     current = memory.status is Status.CURRENT
     special = memory.trust is Trust.REJECTED or (current and memory.trust is Trust.VERIFIED)
     own = {
@@ -158,7 +165,8 @@ def properties_of(memory: Memory, theirs: Mapping[str, Any], links: Mapping[str,
         "valid_to": memory.valid_to and memory.valid_to.date(),
         "outdated": current and [memory.text[slice(*c.span)] for c in memory.outdated if c.span],
         **links,
-        "tags": tags,
+        "tags": [*parts.tags, *(tag for tag in tags if tag not in parts.tags)],
     }
-    added = {name: value for name, value in theirs.items() if name not in (*OWN_PROPERTIES, "tags")}
-    return {name: value for name, value in own.items() if value} | added
+    filled = {name: value for name, value in own.items() if value}
+    front = yaml.safe_dump(filled, sort_keys=False, allow_unicode=True, width=1 << 30)
+    return f"---\n{front}{parts.added}---\n{parts.body}\n"

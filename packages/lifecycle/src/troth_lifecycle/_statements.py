@@ -21,9 +21,8 @@ _FILLER = vocabulary("a an the really actually btw fyi")
 _BACKWARD = vocabulary("he she it they him her them his its their this that these those there then")
 _RELATIVE = vocabulary(
     """today tonight tomorrow yesterday ago last next soon recently morning afternoon evening weekend week
-    month year"""
+    month year monday tuesday wednesday thursday friday saturday sunday"""
 )
-_WEEKDAYS = vocabulary("monday tuesday wednesday thursday friday saturday sunday")
 
 
 @frozen(slots=False)
@@ -76,7 +75,7 @@ class Reading:
         """The day on which it was said, if its meaning hangs on that."""
         words = spoken(self.memory.text)
         dated = any(claim.kind is ClaimKind.EVENT for claim in self.memory.claims)
-        return self.memory.said_at.date() if dated or (_RELATIVE | _WEEKDAYS).intersection(words) else None
+        return self.memory.said_at.date() if dated or not _RELATIVE.isdisjoint(words) else None
 
 
 def identity(claim: Claim) -> tuple[object, ...]:

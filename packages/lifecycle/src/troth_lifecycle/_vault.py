@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote, unquote
 
 from attrs import evolve
@@ -13,7 +12,7 @@ from troth import InvalidInput, Memory, Outcome, Problem, TrothError, Trust
 from troth.plugin import Host
 from troth_lifecycle import _git, _links, _pages
 from troth_lifecycle._lineage import latest_version
-from troth_lifecycle._pages import Page, Unreadable
+from troth_lifecycle._pages import Page, Parts, Unreadable
 from troth_lifecycle._settings import NAME, Settings
 from troth_lifecycle._shelf import Shelf
 
@@ -67,28 +66,29 @@ class Vault:
                 except (Unreadable, TrothError) as error:
                     yield Problem(str(page.path), None, str(error))
 
-    def erase(self, ids: Collection[str] | None = None) -> None:
-        """Delete the pages of erased memories, among these or among all, and the links to those pages."""
-        by_scope: defaultdict[str | None, list[Page]] = defaultdict(list)
-        for page in _pages.scan(self.root, hidden=True):
-            if ids is None or page.id in ids:
-                by_scope[page.scope].append(page)
-        for scope, pages in by_scope.items():
-            shelf = self._shelf(scope)
-            missing = [page for page in pages if not (shelf and shelf.find([page.id]))]
-            if missing and ids is None:
-                # Stores may share a vault. The audit chain, which outlives erasure, says whose a page is.
-                ours = {memory for event in shelf.handle.audit() for memory in event.ids} if shelf else ()
-                missing = [page for page in missing if page.id in ours]
-            for page in missing:
-                self._delete(page.path)
-            if missing and shelf:
-                self.refresh(shelf)
+    def erase(self, shelf: Shelf, ids: Collection[str]) -> None:
+        """Delete the pages of those of these memories that are gone, and the links to those pages."""
+        if gone := set(ids) - {memory.id for memory in shelf.find(ids)}:
+            self._drop(shelf, [page for page in _pages.scan(self.root, hidden=True) if page.id in gone])
 
-    def _shelf(self, scope: str | None) -> Shelf | None:
-        with suppress(InvalidInput):
-            return Shelf(self._host.open(scope or "", actor=NAME))
-        return None
+    def sweep(self) -> None:
+        """As `erase`, for every page in every scope."""
+        by_scope: defaultdict[str, list[Page]] = defaultdict(list)
+        for page in _pages.scan(self.root, hidden=True):
+            by_scope[page.scope].append(page)
+        for scope, pages in by_scope.items():
+            with suppress(InvalidInput):  # from a scope that a person has garbled
+                shelf = Shelf(self._host.open(scope, actor=NAME))
+                if missing := [page for page in pages if not shelf.find([page.id])]:
+                    # Stores may share a vault. The audit chain outlives erasure, and says whose a page is.
+                    ours = {memory for event in shelf.handle.audit() for memory in event.ids}
+                    self._drop(shelf, [page for page in missing if page.id in ours])
+
+    def _drop(self, shelf: Shelf, pages: Sequence[Page]) -> None:
+        for page in pages:
+            self._delete(page.path)
+        if pages:
+            self.refresh(shelf)
 
     def _delete(self, path: Path) -> None:
         path.unlink(missing_ok=True)
@@ -106,7 +106,7 @@ class Vault:
 
 
 def _read_edit(shelf: Shelf, page: Page, memory: Memory, waiting: bool) -> Iterator[Memory]:
-    properties, body = page.parts()
+    body = page.parts().body
     latest = latest_version(shelf, memory)
     if _pages.says(body, memory.text) or _pages.says(body, latest.text):
         return
@@ -123,8 +123,8 @@ def _read_edit(shelf: Shelf, page: Page, memory: Memory, waiting: bool) -> Itera
     if receipt.memory is None or receipt.outcome is Outcome.HELD:
         raise InvalidInput(f"The edit was {receipt.outcome}: {receipt.reason}")
     if receipt.memory.text != _pages.text_of(body):  # redacted, so the page must not keep it either
-        properties["troth_id"] = receipt.memory.id
-        _pages.save(page.path, _pages.render(properties, _pages.body_of(receipt.memory.text)))
+        front = page.content[: page.content.rindex(body)].replace(memory.id, receipt.memory.id)
+        _pages.save(page.path, f"{front}{_pages.body_of(receipt.memory.text)}\n")
     yield receipt.memory
 
 
@@ -147,7 +147,7 @@ class _Folio:
                 raise InvalidInput(f"{path} has lost its troth_id. Move it away, and try again.")
             self.shelf.change(memory.id, lambda trace: evolve(trace, promoted=True))
             self._paths[memory.id] = path
-            self._save(path, memory, {}, _pages.body_of(memory.text), "")
+            self._save(path, memory, Parts(_pages.body_of(memory.text)), None)
         return self._paths[memory.id]
 
     def around(self, ids: Iterable[str]) -> list[Page]:
@@ -160,26 +160,27 @@ class _Folio:
         self._paths.update((latest.id, page.path) for page, _, latest in found)
         for page, memory, latest in found:
             with suppress(Unreadable):  # `sync` reports it
-                properties, body = page.parts()
-                if _pages.says(body, latest.text):
+                parts = page.parts()
+                if _pages.says(parts.body, latest.text):
                     memory = latest
-                elif _pages.says(body, memory.text):
-                    memory, body = latest, _pages.body_of(latest.text)
-                self._save(page.path, memory, properties, body, page.content)
+                elif _pages.says(parts.body, memory.text):
+                    memory, parts = latest, evolve(parts, body=_pages.body_of(latest.text))
+                self._save(page.path, memory, parts, page)
 
-    def _save(self, path: Path, memory: Memory, theirs: dict[str, Any], body: str, before: str) -> None:
+    def _save(self, path: Path, memory: Memory, parts: Parts, before: Page | None) -> None:
         successors = self.shelf.find([memory.superseded_by] if memory.superseded_by else [])
         for successor in (latest_version(self.shelf, each) for each in successors):
-            # A link that is there already may lead to a page that a person chose to delete.
-            if successor.trust is not Trust.REJECTED and theirs.get("status") != memory.status:
+            # Only when the page first learns of it, since a person may then delete the successor's page.
+            if successor.trust is not Trust.REJECTED and parts.status != memory.status:
                 self.add(successor)
         links = {
             "superseded_by": next(iter(self._wikilinks(each.id for each in successors)), None),
             "merged_from": self._wikilinks(memory.derived_from),
             "related": self._wikilinks(self._links.get(memory.id, ())),
         }
-        content = _pages.render(_pages.properties_of(memory, theirs, links), body)
-        if content != before:
+        content = _pages.render(memory, links, parts)
+        # A page that a person has saved since it was read is left for the next sync.
+        if before is None or (content != before.content and _pages.read(path) == before):
             _pages.save(path, content)
             self.written[memory.id] = path
 
