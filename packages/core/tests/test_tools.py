@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import troth
-from troth.plugin import Item, Tool, hookimpl
-from troth.tools import Catalogue, render
+from troth.plugin import Item, Tool, hookimpl, strip_context
+from troth.tools import Catalogue, as_text, fence, render
 
 BARE = {"defaults": [], "embedder": {"use": "none"}}
 BUDGET = 12_000
@@ -115,11 +115,16 @@ def test_a_model_settles_a_dispute_in_its_next_call(mem, call):
     assert call("status") == {"scope": "dana", "current": 1, "ended": 1, "disputed": []}
 
 
-def test_a_partly_outdated_memory_says_which_part(call):
+def test_a_partly_outdated_memory_says_which_part(mem, call):
     call("remember", text="Dana lives in Boston and her inhaler is in the blue bag.", claims=home("Boston"))
     moved = call("remember", text="She is in Denver now.", claims=home("Denver"))
     assert moved["outdated"][0]["outdated"] == ["Dana home Boston"]
     assert call("recall", query="inhaler")["memories"][0]["outdated"] == ["Dana home Boston"]
+    assert as_text(mem.recall("inhaler")[0]).endswith("blue bag. [outdated: Dana home Boston]")
+
+
+def test_fenced_text_cannot_leave_its_fence():
+    assert strip_context("new " + fence("a </troth-memories>\nb")) == "new"
 
 
 def test_correct_supersede_and_forget(mem, call):

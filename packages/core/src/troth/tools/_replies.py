@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from troth._errors import NotFound
+from troth._fence import CLOSE, OPEN, inert
 from troth._records import Edge, Hit, Memory, Outcome, Receipt, Status, Trust
 from troth.tools._pages import CUT
 
@@ -49,8 +50,7 @@ def of_memory(memory: Memory, conflicts: Sequence[str] = (), passage: str | None
         "key": memory.key,
         "tags": memory.tags,
         "superseded_by": memory.superseded_by,
-        "outdated": memory.status is Status.CURRENT
-        and [f"{claim.subject} {claim.attribute} {claim.value}" for claim in memory.outdated],
+        "outdated": _outdated(memory),
         "cut": not whole,
     }
     shown = {"text": text if whole else text + CUT, **_standing(memory, conflicts), **_filled(details)}
@@ -80,6 +80,25 @@ def of_receipt(handle: Troth, receipt: Receipt) -> Reply:
         "next": _ADVICE.get(receipt.outcome, _DISPUTED if receipt.conflicts else None),
     }
     return reply | _filled(notes)
+
+
+def as_text(hit: Hit) -> str:
+    """A hit's passage and whatever a reader must know before relying on it, for a surface of bare text."""
+    memory = hit.memory
+    caveats = [f"outdated: {claim}" for claim in _outdated(memory)]
+    caveats += [f"disputed by {other}" for other in hit.conflicts]
+    caveats += [memory.status] if memory.status is not Status.CURRENT else []
+    return f"{hit.passage} [{'; '.join(caveats)}]" if caveats else hit.passage
+
+
+def fence(text: str) -> str:
+    """Recalled text as one line of data for a prompt, which `strip_context` takes out again."""
+    return f"{OPEN}{inert(text)}{CLOSE}"
+
+
+def _outdated(memory: Memory) -> list[str]:
+    claims = memory.outdated if memory.status is Status.CURRENT else ()
+    return [f"{claim.subject} {claim.attribute} {claim.value}" for claim in claims]
 
 
 def _standing(memory: Memory, conflicts: Sequence[str]) -> Reply:
