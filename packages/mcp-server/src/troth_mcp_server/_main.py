@@ -1,0 +1,75 @@
+"""The `troth-mcp` command."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+import click
+import platformdirs
+
+import troth
+from troth_mcp_server import _transports
+from troth_mcp_server._service import PATIENCE
+
+
+@click.command("troth-mcp", context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.option(
+    "--store",
+    type=click.Path(path_type=Path),
+    envvar="TROTH_STORE",
+    help="The store's folder. [default: $TROTH_STORE, or your data folder]",
+)
+@click.option("--scope", default="default", envvar="TROTH_SCOPE", help="Whose memories, such as acme/dana.")
+@click.option("--subtree", is_flag=True, help="Include the scopes beneath it.")
+@click.option("--also-read", multiple=True, metavar="SCOPE", help="Another scope to read, but not to change.")
+@click.option("--actor", default="agent", help="The agent's name in the audit trail.")
+@click.option("--read-only", is_flag=True, help="Offer only the tools that change nothing.")
+@click.option("--transport", type=click.Choice(["stdio", "http"]), default="stdio")
+@click.option("--host", default="127.0.0.1", help="Where HTTP listens. Beyond loopback it needs a token.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, help="0 picks a free one.")
+@click.option("--token", envvar="TROTH_MCP_TOKEN", help="HTTP's bearer token. Prefer $TROTH_MCP_TOKEN.")
+@click.option(
+    "--model-wait",
+    type=click.FloatRange(0, 3600),
+    default=PATIENCE,
+    metavar="SECONDS",
+    help="How long a call waits for the embedding model to load.",
+)
+@click.version_option(package_name="troth-mcp-server", prog_name="troth-mcp")
+def main(
+    store: Path | None,
+    scope: str,
+    subtree: bool,
+    also_read: tuple[str, ...],
+    actor: str,
+    read_only: bool,
+    transport: str,
+    host: str,
+    port: int,
+    token: str | None,
+    model_wait: float,
+) -> None:
+    """Serve a Troth store to an MCP client. `troth connect` sets a client up to run this."""
+    if transport == "http" and not token and not _transports.is_loopback(host):
+        raise click.UsageError(f"Anyone could reach {host}. Set TROTH_MCP_TOKEN to a long random string.")
+    wire = _claim_stdout() if transport == "stdio" else None
+    folder = store or platformdirs.user_data_path("troth", appauthor=False)
+    try:
+        with troth.open(folder, scope, subtree=subtree, also_read=also_read) as owner:
+            memory = owner.as_reader(actor) if read_only else owner.as_agent(actor)
+            if wire is None:
+                _transports.http(memory, model_wait, host, port, token)
+            else:
+                _transports.stdio(memory, model_wait, wire)
+    except (troth.TrothError, OSError) as error:
+        raise click.ClickException(str(error)) from error
+
+
+def _claim_stdout() -> int:
+    """Keep the real stdout for the protocol, and send to stderr whatever a plugin or a library prints."""
+    wire = os.dup(1)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return wire

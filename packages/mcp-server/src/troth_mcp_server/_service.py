@@ -1,0 +1,118 @@
+"""What the server answers, as the protocol's JSON, which is the same for every version of the SDK."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
+from weakref import WeakKeyDictionary
+
+import anyio
+
+import troth
+from troth.plugin import Tool
+from troth.tools import INSTRUCTIONS, Catalogue, render
+
+Json: TypeAlias = dict[str, Any]
+
+PATIENCE = 20.0
+"""Seconds that a call waits for the embedding model: well within the minute after which clients give up."""
+
+_ORIENTATION = {
+    "name": "orientation",
+    "title": "Get your bearings",
+    "description": "How to use this memory, how much it holds, and what it knows of a topic.",
+}
+_URI = "troth://orientation"
+_TOPIC = {"name": "topic", "description": "What the conversation is about.", "required": False}
+_USUAL_TOPIC = "the user, their preferences, and their current work and decisions"
+_LOADING = "The embedding model is still loading, so nothing was read or changed. Try again in a moment."
+
+
+class Service:
+    """Each method takes the caller's handle and the request's parameters, and gives the result."""
+
+    def __init__(self, patience: float = PATIENCE, *, in_order: bool = False) -> None:
+        self._patience = patience
+        self._turns = anyio.CapacityLimiter(1) if in_order else None
+        self._loading: WeakKeyDictionary[object, threading.Thread] = WeakKeyDictionary()
+        self._lock = threading.Lock()
+
+    async def list_tools(self, memory: troth.Troth, params: Json) -> Json:
+        return {"tools": [_described(tool) for tool in Catalogue(memory)]}
+
+    async def call_tool(self, memory: troth.Troth, params: Json) -> Json:
+        try:
+            reply = await self._run(memory, lambda tools: tools.call(params["name"], params.get("arguments")))
+        except troth.TrothError as error:
+            return {"content": [_text(str(error))], "isError": True}
+        return {"content": [_text(render(reply))], "structuredContent": reply, "isError": False}
+
+    async def list_prompts(self, memory: troth.Troth, params: Json) -> Json:
+        return {"prompts": [{**_ORIENTATION, "arguments": [_TOPIC]}]}
+
+    async def get_prompt(self, memory: troth.Troth, params: Json) -> Json:
+        if params["name"] != _ORIENTATION["name"]:
+            raise troth.NotFound(f"There is no prompt {params['name']!r:.80}. The only one is orientation.")
+        topic = (params.get("arguments") or {}).get("topic", "").strip()
+        text = await self._run(memory, lambda tools: _orientation(tools, topic))
+        return {"messages": [{"role": "user", "content": _text(text)}]}
+
+    async def list_resources(self, memory: troth.Troth, params: Json) -> Json:
+        return {"resources": [{**_ORIENTATION, "uri": _URI, "mimeType": "text/plain"}]}
+
+    async def read_resource(self, memory: troth.Troth, params: Json) -> Json:
+        if str(params["uri"]) != _URI:
+            raise troth.NotFound(f"There is no resource {str(params['uri'])!r:.80}. The only one is {_URI}.")
+        text = await self._run(memory, _orientation)
+        return {"contents": [{"uri": _URI, "mimeType": "text/plain", "text": text}]}
+
+    async def _run(self, memory: troth.Troth, work: Callable[[Catalogue], Any]) -> Any:
+        deadline = time.monotonic() + self._patience
+
+        def run() -> Any:
+            loader = self._loader(memory)
+            loader.join(max(0.0, deadline - time.monotonic()))
+            if loader.is_alive():
+                raise troth.StoreError(_LOADING)
+            return work(Catalogue(memory))
+
+        return await anyio.to_thread.run_sync(run, limiter=self._turns)
+
+    def _loader(self, memory: troth.Troth) -> threading.Thread:
+        """The thread that loads the model. The first call starts it, so an idle server stays small."""
+        from troth.workbench import Workbench
+
+        host = Workbench(memory, "mcp").host
+        with self._lock:
+            if host not in self._loading:
+                self._loading[host] = threading.Thread(target=host.embed, args=(["ready"],), daemon=True)
+                self._loading[host].start()
+            return self._loading[host]
+
+
+def _described(tool: Tool) -> Json:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": tool.parameters,
+        "outputSchema": tool.returns,
+        "annotations": {
+            "readOnlyHint": tool.read_only,
+            "destructiveHint": tool.destructive,
+            "openWorldHint": False,
+        },
+    }
+
+
+def _text(text: str) -> Mapping[str, str]:
+    return {"type": "text", "text": text}
+
+
+def _orientation(tools: Catalogue, topic: str = "") -> str:
+    status = tools.call("status")
+    summary = f"This memory holds {status['current']} current notes. Call `list` to see them all."
+    if status["disputed"]:
+        summary += " Some are in conflict, and `status` shows which."
+    return "\n\n".join((INSTRUCTIONS, summary, tools.memory.context(topic or _USUAL_TOPIC))).strip()
