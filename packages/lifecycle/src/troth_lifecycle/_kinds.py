@@ -3,34 +3,43 @@
 from collections.abc import Container
 
 from troth import ClaimKind, Memory
-from troth_lifecycle._words import spoken, vocabulary
 
-_READ = 400
-"""How much of a text is looked at, since this runs for every hit."""
-
-_DECIDING = vocabulary("decide decided decides decision chose chosen agreed opted picked settled resolved")
-_LIKING = vocabulary(
-    """prefer prefers preferred preference favourite favorite likes love loves hate hates dislike dislikes
-    enjoy enjoys always never usually allergic vegetarian vegan"""
-)
-_PASSING = vocabulary("today tonight temporarily")
-_PHRASES = {
-    "decision": ("going with", "go with", "from now on"),
-    "preference": ("i like", "we like", "really like", "not like", "would rather", "not stand"),
-    "passing": ("right now", "for now", "at the moment", "this morning", "this afternoon", "this evening"),
+_CUES = {
+    "decision": b"""decide, decided, decides, decision, chose, chosen, agreed, opted, settled on, going with,
+        go with, from now on""",
+    "preference": b"""prefer, prefers, preferred, preference, favourite, favorite, likes, love, loves, hate,
+        hates, dislike, dislikes, enjoy, enjoys, always, never, usually, allergic, vegetarian, vegan, i like,
+        we like, really like, not like, t like, would rather, d rather, cannot stand, t stand""",
+    "passing": b"""today, tonight, temporarily, right now, for now, at the moment, this morning,
+        this afternoon, this evening""",
 }
-_CUES = (("decision", _DECIDING), ("preference", _LIKING), ("passing", _PASSING))
-_LAST_WORDS = frozenset(phrase.split()[-1] for phrases in _PHRASES.values() for phrase in phrases)
+"""In order of precedence. An apostrophe parts words, so "t like" is how "don't like" is found."""
+
+# This runs for every hit of every recall, so it reads little, and works on bytes, which is far quicker.
+_READ = 400
+_LETTERS = bytes(
+    ord(char.lower()) if char.isalpha() and char.isascii() else 32 for char in map(chr, range(256))
+)
+
+
+def _index() -> dict[bytes, list[tuple[str, bytes]]]:
+    index: dict[bytes, list[tuple[str, bytes]]] = {}
+    for kind, cues in _CUES.items():
+        for words in map(bytes.split, cues.split(b",")):
+            index.setdefault(max(words, key=len), []).append((kind, b" %b " % b" ".join(words)))
+    return index
+
+
+_BY_LONGEST_WORD = _index()
 
 
 def detect(text: str) -> str | None:
-    words = spoken(text[:_READ])
-    present = set(words)
-    line = "" if _LAST_WORDS.isdisjoint(present) else f" {' '.join(words)} "
-    for kind, cues in _CUES:
-        if not cues.isdisjoint(present) or (line and any(f" {phrase} " in line for phrase in _PHRASES[kind])):
-            return kind
-    return None
+    words = text[:_READ].encode("ascii", "replace").translate(_LETTERS).split()
+    if not (present := _BY_LONGEST_WORD.keys() & words):
+        return None
+    line = b" %b " % b" ".join(words)
+    found = {kind for word in present for kind, phrase in _BY_LONGEST_WORD[word] if phrase in line}
+    return next((kind for kind in _CUES if kind in found), None)
 
 
 def kind_of(memory: Memory, known: Container[str]) -> str:
