@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from urllib.parse import unquote, urlsplit
 
 from attrs import frozen
@@ -56,13 +57,13 @@ def path_of(scope: Scope) -> str:
 class RateLimit:
     """So many requests for each key in each minute. The event loop is its only user."""
 
-    def __init__(self, most: int) -> None:
-        self._most = most
+    def __init__(self, most: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._most, self._clock = most, clock
         self._ends = 0.0
         self._counts: dict[str, int] = {}
 
     def spend(self, key: str) -> None:
-        if (now := time.monotonic()) >= self._ends:
+        if (now := self._clock()) >= self._ends:
             self._ends, self._counts = now + 60, {}
         self._counts[key] = self._counts.get(key, 0) + 1
         if 0 < self._most < self._counts[key]:

@@ -115,7 +115,10 @@ class _Run:
             if not note or not self._bench.put([Note(job.id, to_json(job))], expect={job.id: note.version}):
                 self._erased = True
         except troth.TrothError as error:
-            log.error("The progress of the job %s was not saved: %s", job.id, error)
+            if job.report and (job.report.unreadable or job.report.withheld):  # over a note's limit, perhaps
+                self.record(report=evolve(job.report, unreadable=(), withheld=()))
+            else:
+                log.error("The progress of the job %s was not saved: %s", job.id, error)
 
     def _advance(self, count: int) -> None:
         self._done += count

@@ -11,7 +11,7 @@ import troth
 from troth.workbench import Workbench
 from troth_web._tokens import PLUGIN
 
-_MOST_READ, _STEPS, _MOST_NAMED = 50_000, 60, 24
+_STEPS, _MOST_NAMED = 60, 24
 
 
 @frozen
@@ -28,7 +28,7 @@ class Mentions:
 
 @frozen(kw_only=True)
 class Stats:
-    """Unless `complete`, the figures are those of the newest 50,000 memories."""
+    """Unless `complete`, the figures are those of the newest memories alone."""
 
     complete: bool
     statuses: Mapping[str, int]
@@ -40,12 +40,12 @@ class Stats:
     entities: Sequence[Mentions]
 
 
-def of(memory: troth.Troth) -> Stats:
+def of(memory: troth.Troth, newest: int) -> Stats:
     statuses: Counter[str] = Counter()
     mentions: Counter[str] = Counter()
     entities: dict[str, troth.Entity] = {}
     starts, ends, arrivals, verified = [], [], [], 0
-    for each in memory.list(history=True, newest_first=True, limit=_MOST_READ):
+    for each in memory.list(history=True, newest_first=True, limit=newest):
         statuses[each.status.value] += 1
         verified += each.trust is troth.Trust.VERIFIED
         starts.append(each.valid_from)
@@ -58,7 +58,7 @@ def of(memory: troth.Troth) -> Stats:
             entities |= named
     now = max([Workbench(memory, PLUGIN).host.now(), *arrivals])
     return Stats(
-        complete=len(starts) < _MOST_READ,
+        complete=len(starts) < newest,
         statuses=statuses,
         verified=verified,
         true=_series(sorted(starts), sorted(ends), now),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from attrs import asdict, evolve, frozen
 from fastapi import Query, Request, Response
+from pydantic import Field
 
 from troth import AuditEvent, CheckReport, admin
 from troth_web import _stats
@@ -21,6 +22,10 @@ _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 class Trail(Window):
     id: str | None = None
     newest_first: bool = False
+
+
+class Sample(Input):
+    newest: int = Field(50_000, ge=1, le=50_000, description="How many memories to read at most.")
 
 
 class EarlierHead(Input):
@@ -56,9 +61,9 @@ def health() -> Health:
 
 
 @routes("GET /stats", "reader")
-def stats(memory: Handle) -> _stats.Stats:
+def stats(memory: Handle, sample: Annotated[Sample, Query()]) -> _stats.Stats:
     """Counts by status and over time, and the entities that are named most."""
-    return _stats.of(memory)
+    return _stats.of(memory, sample.newest)
 
 
 @routes("GET /audit", "owner")

@@ -25,7 +25,12 @@ async function once(element, work, fail) {
 }
 
 export function button(label, work, style = "plain") {
-  const onclick = () => once(element, work, (error) => toast(error.message));
+  const onclick = (event) =>
+    once(
+      element,
+      () => work(event),
+      (error) => toast(error.message),
+    );
   const element = h(`button.${style}`, { type: "button", onclick }, label);
   return element;
 }

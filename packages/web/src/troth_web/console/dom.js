@@ -1,9 +1,9 @@
 // Elements are built here and nowhere else. A string is always a text node, so stored text is never markup.
 
-const present = (value) => value !== null && value !== undefined && value !== false && value !== "";
+const present = (value) => value !== null && value !== undefined && value !== false;
 
 export function fill(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(present));
+  element.replaceChildren(...children.flat(Infinity).filter((child) => present(child) && child !== ""));
   return element;
 }
 

@@ -15,7 +15,17 @@ export const short = (text, most) => (text.length > most ? `${text.slice(0, most
 export const interval = (memory) =>
   memory.valid_to
     ? `${day(memory.valid_from)} to ${day(memory.valid_to)}`
-    : `${memory.status === "upcoming" ? "From" : "Since"} ${day(memory.valid_from)}`;
+    : `${memory.status === "upcoming" ? "from" : "since"} ${day(memory.valid_from)}`;
+
+/** Characters that show as nothing can carry orders for a model, so a reviewer is shown them. */
+export const unhidden = (text) =>
+  text
+    .replace(
+      /[\u{e0020}-\u{e007e}]+/gu,
+      (tags) =>
+        `⟨hidden: ${[...tags].map((tag) => String.fromCodePoint(tag.codePointAt(0) - 0xe0000)).join("")}⟩`,
+    )
+    .replace(/\p{Cf}/gu, (mark) => `⟨U+${mark.codePointAt(0).toString(16).toUpperCase()}⟩`);
 
 /** The API's times for a page's two dates. A date means its end, so that today includes what just came. */
 export const times = ({ on, known }) => ({

@@ -3,6 +3,13 @@
 import { short, words } from "./format.js";
 
 const PADDING = 36;
+const SPRINGS = {
+  name: "cose",
+  animate: false,
+  idealEdgeLength: 110,
+  nodeRepulsion: 200000,
+  nodeDimensionsIncludeLabels: true,
+};
 
 function style() {
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
@@ -69,7 +76,7 @@ function style() {
   ];
 }
 
-export async function drawGraph(container, centre, edges, signal, { onEdge, onNode }) {
+export async function drawGraph(container, centre, edges, signal, { asPaths, onEdge, onNode }) {
   const { default: cytoscape } = await import("./vendor/cytoscape-3.35.1.min.js");
   let cy;
   const known = new Map();
@@ -101,19 +108,10 @@ export async function drawGraph(container, centre, edges, signal, { onEdge, onNo
       element(key, (id) => ({ data: { id, source, target, label: short(words(edge.attribute), 24), edge } }));
     }
     const hub = cy.nodes(".centre");
-    const isStar = isFirst && hub.closedNeighborhood().nodes().length === cy.nodes().length;
-    cy.layout(
-      isStar
-        ? star(hub)
-        : {
-            name: "cose",
-            animate: false,
-            randomize: isFirst,
-            idealEdgeLength: 110,
-            nodeRepulsion: 200000,
-            nodeDimensionsIncludeLabels: true,
-          },
-    ).run();
+    const isStar = hub.closedNeighborhood().nodes().length === cy.nodes().length;
+    const layout =
+      isFirst && asPaths ? columns(hub) : isStar ? star(hub) : { ...SPRINGS, randomize: isFirst };
+    cy.layout(layout).run();
     fit();
   }
 
@@ -127,6 +125,22 @@ export async function drawGraph(container, centre, edges, signal, { onEdge, onNo
       return [each.id(), { x: wide * radius * Math.cos(angle), y: radius * Math.sin(angle) }];
     };
     return { name: "preset", positions: Object.fromEntries(others.map(place)) };
+  }
+
+  // A column for each step away from the start. In a long one, the labels stand aside by turns.
+  function columns(start) {
+    const steps = [];
+    cy.elements().bfs({
+      root: start,
+      visit: (each, edge, from, index, depth) => void (steps[depth] ??= []).push(each),
+    });
+    const apart = Math.max(720 / (steps.length - 1), 200);
+    const place = (column, depth) =>
+      column.map((each, index) => {
+        const [aside, down] = column.length > 8 ? [index % 2 ? 80 : -80, 26] : [0, 60];
+        return [each.id(), { x: depth * apart + aside, y: (index - (column.length - 1) / 2) * down }];
+      });
+    return { name: "preset", positions: Object.fromEntries(steps.flatMap(place)) };
   }
 
   function fit() {

@@ -2,7 +2,7 @@
 
 import { session } from "./api.js";
 import { h } from "./dom.js";
-import { day, interval, plain, plural, short, words } from "./format.js";
+import { day, interval, plain, plural, short, unhidden, words } from "./format.js";
 import { to } from "./routes.js";
 
 const TONES = { current: "good", verified: "good", upcoming: "info", pending: "warn", rejected: "bad" };
@@ -74,6 +74,7 @@ export const badges = (memory, labels = memory.labels) => [
 
 /** A text with its outdated parts struck out. The store counts spans in code points. */
 export function marked(memory) {
+  if (memory.trust === "pending") return unhidden(memory.text);
   const spans = memory.status === "current" ? memory.outdated.map((claim) => claim.span).filter(Boolean) : [];
   if (!spans.length) return memory.text;
   const letters = [...memory.text];

@@ -60,7 +60,7 @@ export default async function entityPage(given, signal) {
 }
 
 async function mostNamed() {
-  const { entities } = await get("stats");
+  const { entities } = await get("stats", { newest: 2000 });
   if (!entities.length)
     return empty("No entities yet", "They appear as memories name people, places and things.");
   const draw = ({ entity, count }) =>
@@ -70,11 +70,14 @@ async function mostNamed() {
       h("strong", entity.name),
       h("small.muted", entity.kind !== "entity" && `${entity.kind} · `, plural(count, "memory", "memories")),
     );
-  return [h("h2.label", "Named most often"), h("div.tiles", entities.map(draw))];
+  return [h("h2.label", "Named most often of late"), h("div.tiles", entities.map(draw))];
 }
 
 async function linksOf(given) {
-  if (given.other) return (await get("paths", { a: given.name, b: given.other, ...times(given) })).flat();
+  if (given.other) {
+    const steps = (await get("paths", { a: given.name, b: given.other, ...times(given) })).flat();
+    return [...new Map(steps.map((edge) => [JSON.stringify(edge), edge])).values()];
+  }
   return (await get("neighbors", { name: given.name, limit: MOST_READ, ...times(given) })).items;
 }
 
@@ -121,6 +124,7 @@ async function links(entity, all, given, signal) {
     ),
   );
   const graph = await drawGraph(canvas, entity, drawn, signal, {
+    asPaths: Boolean(given.other),
     onEdge: (edge) => fill(chosen, h("h3.label", "The source of this link"), card(edge.memory, { dates })),
     onNode(node) {
       const expand = async () => graph.add(sample(await linksOf({ name: node.id, ...dates })));

@@ -1,7 +1,7 @@
 import { get, post, remove, session } from "../api.js";
 import { button, checkbox, dateField, dialog, later, textarea, toast } from "../controls.js";
 import { h } from "../dom.js";
-import { moment, plain, plural, times, words } from "../format.js";
+import { moment, plain, plural, short, times, words } from "../format.js";
 import {
   badge,
   badges,
@@ -48,6 +48,7 @@ export default async function memoryPage({ id = "-", on, known }) {
       h(
         "div",
         panel("Claims", claims(memory)),
+        metadata(memory),
         session.may("owner") &&
           panel(
             "Changes",
@@ -61,7 +62,10 @@ export default async function memoryPage({ id = "-", on, known }) {
 
 function claims(memory) {
   const outdated = new Set(memory.outdated.map(plain));
-  const named = (name) => entityLink(name, memory.entities.find((entity) => entity.name === name)?.id);
+  function named(name) {
+    const entity = memory.entities.find((each) => [each.id, each.name].includes(name));
+    return entityLink(entity?.name ?? name, entity?.id);
+  }
   const draw = (claim) =>
     row(
       named(claim.subject),
@@ -104,8 +108,16 @@ const details = (memory) =>
       "Entities",
       memory.entities.map((entity, index) => [index > 0 && ", ", entityLink(entity.name, entity.id)]),
     ],
-    ...Object.entries(memory.metadata).map(([name, value]) => [h("code", name), plain(value)]),
   ]);
+
+function metadata(memory) {
+  const shown = (value) =>
+    plain(value).length < 120
+      ? plain(value)
+      : h("details", h("summary", short(plain(value), 40)), h("pre", JSON.stringify(value, null, 2)));
+  const pairs = Object.entries(memory.metadata).map(([name, value]) => [name, shown(value)]);
+  return pairs.length > 0 && panel("Metadata", facts(pairs));
+}
 
 async function changes(memory) {
   const { items, next } = await get("audit", { id: memory.id, newest_first: true, limit: 10 });

@@ -80,7 +80,8 @@ function draw(review) {
   const choose = ([choice, [label, done]]) =>
     button(
       label,
-      async () => {
+      async (click) => {
+        if (click.detail > 1) return; // by a double click's second half, the next review has moved up
         toast(outcome(await post(`reviews/${review.id}/decide`, { choice }), done));
         refresh();
       },

@@ -10,7 +10,7 @@ const SIGNALS = {
   keyword: "Same words",
   vector: "Similar meaning",
   graph: "Linked in the graph",
-  context: "Its surroundings",
+  context: "Context",
   speaker: "Speaker named",
   date: "Date named",
   length: "Length",
@@ -105,7 +105,7 @@ function why(hit, rank, strongest) {
   return h(
     "details.why",
     { open: rank === 0 },
-    h("summary", `Why it ranks ${rank + 1}: score ${hit.score.toFixed(2)}`),
+    h("summary", `Why no. ${rank + 1}: score ${hit.score.toFixed(2)}`),
     h(
       "dl.facts",
       Object.entries(rest)

@@ -1,0 +1,136 @@
+"""Uploads, their progress and exports, on one worker and across two."""
+
+import tempfile
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from troth.plugin import Component, Found, Item, hookimpl
+from troth_web import _jobs
+
+NOTES = b"# Otters\n\nOtters hold hands.\n\n# Moles\n\nMoles dig.\n"
+
+
+@pytest.fixture
+def spool(tmp_path, monkeypatch):
+    (folder := tmp_path / "spool").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+class Halting:
+    """A reader that stops after its first record until it is let go."""
+
+    def __init__(self):
+        self.go = threading.Event()
+
+    @hookimpl
+    def troth_components(self):
+        return [Component("reader", "halting", lambda settings, host: self)]
+
+    def sniff(self, path, head):
+        return 0
+
+    def read(self, paths):
+        yield Found(Item("First."), "a", scope=("beneath",))
+        yield Found(Item("Second."), "a")  # another scope, so the first is written now
+        self.go.wait(60)
+        yield Found(Item("Third."), "a", scope=("beneath",))
+
+
+@pytest.fixture
+def halting(start, monkeypatch):
+    """It asks for `start` so that the reader is let go before the apps wait for their jobs."""
+    monkeypatch.setattr(_jobs, "_BEAT", 0.01)
+    yield (reader := Halting())
+    reader.go.set()
+
+
+def halted(site):
+    reply = site.sign_in().post("/v1/ingest", files={"files": ("a", b"-")}, data={"format": "halting"})
+    assert reply.status_code == 202
+    return site.wait(reply.json(), lambda job: job["done"] == 1)
+
+
+def test_an_upload_is_known_by_its_name_and_leaves_no_file(site, spool):
+    client = site.sign_in()
+    first = site.upload({"notes.md": NOTES, "noise.bin": b"\0\1\2"})
+    assert (first["state"], first["done"], first["problems"]) == ("finished", 2, 1)
+    assert first["report"]["unreadable"][0]["file"] == "upload/noise.bin"
+    again = site.upload({"notes.md": NOTES.partition(b"# Moles")[0]}, sync=True)["report"]
+    assert (again["stored"], again["duplicate"], again["retracted"]) == (0, 1, 1)
+    site.upload({"notes.md": b"Voles nest."}, folder="ben")
+    assert [memory.source for memory in site.memory.list()] == ["upload/notes.md", "ben/notes.md"]
+    exported = client.get("/v1/export").text
+    assert "Otters" in exported
+    assert spool.name not in exported
+    assert list(spool.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "name", ["../a.txt", "/tmp/a.txt", "a\\b.txt", "C:a.txt", "..", "troth.toml", "é" * 200]
+)
+def test_no_name_is_a_path(site, spool, name):
+    client = site.sign_in()
+    assert client.post("/v1/ingest", files={"files": (name, NOTES)}).status_code == 422
+    assert (
+        client.post("/v1/ingest", files={"files": ("a.md", NOTES)}, data={"folder": name}).status_code == 422
+    )
+    assert list(spool.iterdir()) == site.memory.audit() == []
+
+
+def test_an_unknown_format_or_a_repeated_name_is_refused_at_once(site):
+    client, file = site.sign_in(), ("files", ("a.md", NOTES))
+    assert "Known: " in client.post("/v1/ingest", files=[file], data={"format": "prose"}).json()["message"]
+    assert "Two files" in client.post("/v1/ingest", files=[file, file]).json()["message"]
+
+
+def test_an_export_comes_back_whole_and_a_cut_one_not_at_all(site, seed):
+    seed(site.memory)
+    exported = site.sign_in().get("/v1/export").content
+    client = site.sign_in(scope="copy")
+    cut = site.upload({"cut.jsonl": exported[:-90]})
+    assert cut["state"] == "failed"
+    assert cut["error"].startswith("upload/cut.jsonl")
+    assert client.get("/v1/count").json() == {"count": 0}
+    site.upload({"whole.jsonl": exported})
+    assert [m["id"] for m in client.get("/v1/memories").json()["items"]] == [m.id for m in site.memory.list()]
+
+
+def test_a_report_too_large_to_keep_loses_only_its_details(start):
+    site = start({"limits": {"metadata": 1000}})
+    site.sign_in()
+    job = site.upload({f"{number}.bin": b"\0" for number in range(20)} | {"notes.md": NOTES})
+    assert (job["state"], job["problems"], job["report"]["stored"]) == ("finished", 20, 2)
+
+
+@pytest.mark.parametrize("ledger", ["sqlite", "postgres"])
+def test_workers_share_progress_and_revocations(start, halting, request, ledger):
+    config = request.getfixturevalue("postgres").config() if ledger == "postgres" else {}
+    one, other = start(config, [halting]), start(config, [halting])
+    job = halted(one)
+    other.client.headers.update(one.client.headers)
+    assert other.client.get(f"/v1/jobs/{job['id']}").json()["done"] == 1
+    halting.go.set()
+    assert other.wait(job)["report"]["stored"] == 3
+    one.tokens.revoke(one.tokens.list()[0].id)
+    assert other.client.get("/v1/health").status_code == 401
+
+
+def test_a_job_whose_worker_has_gone_silent_has_failed(start, halting):
+    one = start(plugins=[halting])
+    job = halted(one)
+    later = start(clock=lambda: datetime.now(UTC) + timedelta(minutes=5))
+    assert "Upload the files again" in later.sign_in().get(f"/v1/jobs/{job['id']}").json()["error"]
+
+
+def test_a_busy_worker_turns_an_upload_away(start, halting, monkeypatch, spool):
+    monkeypatch.setattr(_jobs, "_AT_ONCE", 1)
+    site = start(plugins=[halting])
+    job = halted(site)
+    assert site.client.post("/v1/ingest", files={"files": ("a.md", NOTES)}).status_code == 429
+    assert len(list(spool.iterdir())) == 1
+    halting.go.set()
+    site.wait(job)
+    assert site.upload({"a.md": NOTES})["state"] == "finished"
