@@ -40,7 +40,8 @@ def saved(open_store, folder, monkeypatch):
             {"text": f"Friend{n} knows Pal{n}", "thread": f"t{n % 3}", "speaker": "Ana"} for n in range(40)
         )
     answer = ask()
-    assert len(files := sorted(folder.glob("index/builtin/*/*.npz"))) == 4
+    files = sorted(folder.glob("index/builtin/*/*.npz"))
+    assert len(files) == 4
     return ask, answer, files
 
 

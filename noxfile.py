@@ -1,0 +1,134 @@
+"""`nox` runs the checks that every change must pass. `nox -l` lists the rest."""
+
+import os
+import shutil
+import tomllib
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "uv"
+nox.options.sessions = ["lint", "types", "tests", "tests_mcp2", "installs"]
+
+PACKAGES = sorted(path.parent for path in Path("packages").glob("*/pyproject.toml"))
+PYTEST = ["pytest", "pytest-asyncio", "pytest-timeout", "pytest-xdist", "hypothesis"]
+
+# uv ignores pip's settings, and this is how a machine offers local wheels, such as a CPU build of torch.
+if links := os.environ.get("PIP_FIND_LINKS"):
+    os.environ.setdefault("UV_FIND_LINKS", links)
+
+
+def project(package: Path) -> dict:
+    return tomllib.loads((package / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def defaults(*more: str) -> list[Path]:
+    return [p for p in PACKAGES if p.name in more or "troth" not in project(p).get("tool", {})]
+
+
+def install(session: nox.Session, packages: list[Path], *tools: str, pinned: bool = True) -> None:
+    """The packages, editable, with what their tests need."""
+    groups = [need for p in packages for need in project(p).get("dependency-groups", {}).get("test", [])]
+    constraints = ["-c", "constraints.txt"] if pinned else []
+    session.install(*constraints, *(f"--editable={package}" for package in packages), *groups, *tools)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code."""
+    session.install("-c", "constraints.txt", "ruff")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Run strict mypy on the source."""
+    install(session, PACKAGES, "mypy", *PYTEST)
+    session.run("mypy", *(str(package / "src") for package in PACKAGES))
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run every package's tests, and those across packages."""
+    install(session, PACKAGES, *PYTEST)
+    session.run("pytest", *(session.posargs or ["--numprocesses=2", "--dist=loadfile"]))
+
+
+@nox.session
+def tests_mcp2(session: nox.Session) -> None:
+    """Test the MCP server on version 2 of the SDK, which CrewAI keeps out of the main environment."""
+    install(session, defaults("mcp-server"), "mcp>=2,<3", *PYTEST, pinned=False)
+    session.run("pytest", "packages/mcp-server")
+
+
+@nox.session(python=["3.12", "3.13"])
+def tests_default(session: nox.Session) -> None:
+    """Test the default install on the other supported Pythons."""
+    install(session, defaults(), *PYTEST, pinned=False)
+    session.run("pytest", "--numprocesses=2", "--dist=loadfile", *map(str, defaults()))
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """Write a wheel of each package, and of the root, to dist/."""
+    shutil.rmtree("dist", ignore_errors=True)
+    session.install("hatchling")
+    for folder in (Path(), *PACKAGES):
+        dist = str(Path("dist").absolute())
+        with session.chdir(folder):
+            session.run(
+                "hatchling", "build", "-t", "wheel", "-d", dist, env={"TROTH_RELEASE": "1"}, silent=True
+            )
+
+
+@nox.session
+def installs(session: nox.Session) -> None:
+    """Install Troth in each supported way, outside the checkout, and run its main job."""
+    build(session)
+    session.install("-c", "constraints.txt", "uv", *PYTEST, "--editable=packages/core")
+    session.run("pytest", "tests/installs.py", *session.posargs)
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Measure recall and speed beside Chroma and mem0: nox -s bench -- DATA_FOLDER [PART ...]"""
+    if not session.posargs:
+        session.error("Name the folder of benchmark data: nox -s bench -- DATA_FOLDER")
+    install(
+        session,
+        defaults(),
+        "chromadb==1.5.9",
+        "mem0ai==2.2.1",
+        "fastembed",
+        "spacy",
+        "matplotlib",
+        pinned=False,
+    )
+    _install_spacy_model(session)
+    session.run("python", "benchmarks/locomo.py", session.posargs[0], "--arms")
+    session.run("python", "benchmarks/speed.py", *session.posargs)
+    session.run("python", "benchmarks/soak.py")
+    session.run("python", "benchmarks/plot.py")
+
+
+def _install_spacy_model(session: nox.Session) -> None:
+    """mem0's keyword search needs a model that is on conda-forge, and not on PyPI."""
+    if not shutil.which("micromamba"):
+        session.install("pip")
+        session.run("python", "-m", "spacy", "download", "en_core_web_sm")
+        return
+    folder = Path(session.create_tmp(), "spacy").absolute()
+    create = [
+        "create",
+        "-qy",
+        "-p",
+        str(folder),
+        "-c",
+        "conda-forge",
+        "--no-deps",
+        "spacy-model-en_core_web_sm",
+    ]
+    session.run("micromamba", *create, external=True)
+    session.env["PYTHONPATH"] = str(next(folder.rglob("en_core_web_sm-*.dist-info")).parent)

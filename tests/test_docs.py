@@ -1,0 +1,74 @@
+"""The examples in the docs run, and the docs name every hook, call, verb and core setting."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import attrs
+import pytest
+
+import troth
+from troth._config import Limits
+from troth._index.vectors import VectorSettings
+from troth._ledger.sqlite import SqliteSettings
+from troth.plugin import _hookspecs
+from troth_cli import main
+from troth_embed_onnx._embedder import Settings
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("packages/*/README.md"))]
+
+
+def blocks(page, language):
+    return re.findall(
+        rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE
+    )
+
+
+def pages_with(language):
+    found = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", found, ids=[str(page.relative_to(ROOT)) for page in found])
+
+
+@pages_with("python")
+def test_python_examples_run(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(blocks(page, "python")), encoding="utf-8")
+    done = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pages_with("console")
+def test_console_examples_print_what_is_shown(page, tmp_path):
+    def general(text):
+        return " ".join(re.sub(r"\b[0-9a-f]{16}\b|\b20\d\d-\d\d-\d\d\b|─+", "*", text).split())
+
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"^\$ troth (.*)\n((?:[^$].*\n)*)", block, re.MULTILINE):
+            run = [sys.executable, "-m", "troth_cli", *shlex.split(command)]
+            assert general(subprocess.check_output(run, cwd=tmp_path, text=True)) == general(shown)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("plugins", [name for name in vars(_hookspecs) if name.startswith("troth_")]),
+        ("api", [name for name in (*vars(troth.Troth), *troth.__all__) if not name.startswith("_")]),
+        ("cli", list(main.commands)),
+        (
+            "configuration",
+            [f.name for c in (Limits, SqliteSettings, VectorSettings, Settings) for f in attrs.fields(c)],
+        ),
+    ],
+)
+def test_the_docs_name_everything(page, names):
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    assert names
+    assert [name for name in names if not re.search(rf"`(?:\w+[. ])?{name}\b", text)] == []
