@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from datetime import date
 from enum import Enum
+from pathlib import PurePath
 from typing import Any
 
 import attrs
@@ -19,6 +20,8 @@ def to_json(value: Any) -> Any:
         return [to_json(item) for item in value]
     if isinstance(value, Enum):
         return value.value
+    if isinstance(value, PurePath):
+        return str(value)
     return value.isoformat() if isinstance(value, date) else value
 
 

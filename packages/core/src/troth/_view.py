@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack
 from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
 
 from troth._access import Access
 from troth._dossier import Dossier, State
@@ -21,7 +20,23 @@ if TYPE_CHECKING:
     from troth._store import Store
 
 _E = TypeVar("_E", bound=Entry)
+_T = TypeVar("_T")
 Parts = tuple[str, ...]
+
+
+class _once(Generic[_T]):  # noqa: N801
+    """`cached_property` without the lock that, in Python 3.11, makes every view wait for any one's read."""
+
+    def __init__(self, compute: Callable[[View], _T]) -> None:
+        self._compute = compute
+
+    def __get__(self, view: View, owner: object) -> _T:
+        value = vars(view)[self._compute.__name__] = self._compute(view)
+        return value
+
+    if TYPE_CHECKING:
+
+        def __set__(self, view: View, value: _T) -> None: ...
 
 
 class View:
@@ -52,7 +67,7 @@ class View:
 
     # Times
 
-    @cached_property
+    @_once
     def now(self) -> datetime:
         """Never earlier than the last commit, even if the clock has been set back."""
         head = self.snapshot(self.access.home).head
@@ -118,12 +133,12 @@ class View:
         paths = sorted({founding.path for founding in self.entries(Founding, place, ("beneath",))})
         return [self.store.place(path) for path in paths]
 
-    @cached_property
+    @_once
     def own_places(self) -> list[Place]:
         home = self.access.home
         return [home, *self.beneath(home)] if self.access.subtree else [home]
 
-    @cached_property
+    @_once
     def places(self) -> list[Place]:
         return list(dict.fromkeys((*self.own_places, *self.access.also_read)))
 
