@@ -17,7 +17,7 @@ def test_each_curve_halves_at_each_half_life(open_store, clock, curve):
     mem = open_store(curve=curve)
     life = Lifecycle(mem)
     for kind, days, _ in PROFILES:
-        id = mem.remember(f"A note of the kind {kind}.", kind=kind).memory.id
+        id = mem.remember(f"A note of the kind {kind}.", kind=kind, claims=[]).memory.id
         assert life.strength(id).value == pytest.approx(1)
         clock.pass_(days)
         assert life.strength(id).value == pytest.approx(0.5)
@@ -62,7 +62,10 @@ def test_a_kind_is_detected_when_none_is_given(life, say, text, kind):
 
 def test_a_given_kind_wins_and_may_have_a_profile_of_its_own(open_store):
     mem = open_store(profiles={"recipe": {"half_life_days": 90}, "passing": {"half_life_days": 2}})
-    ids = [mem.remember(f"I prefer {kind}.", kind=kind).memory.id for kind in ("recipe", "passing", "other")]
+    ids = [
+        mem.remember(f"I prefer {kind}.", kind=kind, claims=[]).memory.id
+        for kind in ("recipe", "passing", "other")
+    ]
     assert [Lifecycle(mem).strength(id).half_life_days for id in ids] == [90, 2, 14]
 
 
@@ -125,7 +128,7 @@ def test_a_correction_keeps_the_record_of_use(mem, life, say):
 
 
 def test_use_settles_a_tie_now_but_not_in_the_past(open_store, mem, life, say, clock):
-    used, newer = say("Lunch spot: noodle bar."), say("Lunch spot: taco stand.")
+    used, newer = (say(f"Lunch spot: {place}.", claims=[]) for place in ("noodle bar", "taco stand"))
     then = clock.now
     clock.pass_(30)
     life.touch(used)
@@ -212,7 +215,7 @@ def test_review_intervals_grow_with_success_and_shrink_after_a_lapse(life, say, 
 
 def test_a_better_outcome_or_a_lower_retention_gives_a_later_date(open_store, mem, life, clock):
     def second_review(life, outcome):
-        id = mem.remember(f"Word {mem.count()}.").memory.id
+        id = mem.remember(f"Word {mem.count()}.", claims=[]).memory.id
         clock.now = life.grade(id, "easy").at
         return life.grade(id, outcome).at - clock.now
 
@@ -223,7 +226,9 @@ def test_a_better_outcome_or_a_lower_retention_gives_a_later_date(open_store, me
 
 def test_the_queue_has_graded_memories_first_then_the_strongest_fading_ones(life, say, clock):
     say("The tap drips.", said_at="2020-01-01")
-    plain, important, graded = (say(f"Note {name}.", kind="context") for name in ("one", "two", "three"))
+    plain, important, graded = (
+        say(f"Note {name}.", kind="context", claims=[]) for name in ("one", "two", "three")
+    )
     life.set_importance(important, 3)
     life.grade(graded, "good")
     clock.pass_(5)

@@ -46,7 +46,9 @@ def test_text_stays_text_and_a_scope_stays_inside_the_vault(mem, tmp_path):
 
 
 def test_sync_promotes_what_has_lasted_once(open_store, mem, life, say, clock):
-    used, pinned, verified, _ = (say(f"Note {name}.") for name in ("used", "pinned", "verified", "idle"))
+    used, pinned, verified, _ = (
+        say(f"Note {name}.", claims=[]) for name in ("used", "pinned", "verified", "idle")
+    )
     say("T1059 covers interpreters.", tags=["catalogue"])
     life.pin(pinned)
     mem.verify(verified)

@@ -1,6 +1,5 @@
 """`troth lifecycle`. Only the command imports this."""
 
-import textwrap
 from collections.abc import Sequence
 
 import click
@@ -12,6 +11,8 @@ from troth_lifecycle._lifecycle import Lifecycle
 from troth_lifecycle._records import Merge, Strength
 from troth_lifecycle._review import OUTCOMES
 
+_SHOWN = 200
+
 
 @click.group()
 def lifecycle() -> None:
@@ -19,7 +20,7 @@ def lifecycle() -> None:
 
 
 def _short(memory: Memory) -> str:
-    return textwrap.shorten(memory.text[:400], 200, placeholder="…")
+    return " ".join(memory.text[:_SHOWN].split()) + ("…" if len(memory.text) > _SHOWN else "")
 
 
 def _show_strengths(session: Session, value: object, found: Sequence[Strength], empty: str = "") -> None:
@@ -82,7 +83,14 @@ def tune(session: Session, apply: bool) -> None:
     fits = Lifecycle(session.memory).tune(apply=apply)
     done = "applied" if apply else "fitted: add --apply to use it"
     rows = (
-        (f.scope, f.kind, f.uses, f"{f.half_life_days:g} days", f.beta, done if f.fitted else "too few uses")
+        (
+            f.scope,
+            f.kind,
+            f.uses,
+            f"{f.half_life_days:.1f} days",
+            f.beta,
+            done if f.fitted else "too few uses",
+        )
         for f in fits
     )
     session.table(fits, ("scope", "kind", "uses", "half-life", "β", "result"), rows, "No memories.")
