@@ -22,10 +22,11 @@ HEADING = "Upkeep"
 
 @click.command()
 @click.argument("path", type=click.Path(path_type=Path))
+@click.option("--format", "format_name", help="troth, csv or markdown. [default: by suffix, or else troth]")
 @store_options
-def export(session: Session, path: Path) -> None:
-    """Write this scope and its history, for `ingest` to read back."""
-    count = session.memory.export(path)
+def export(session: Session, path: Path, format_name: str | None) -> None:
+    """Write this scope: whole, for `ingest`, or as CSV or Markdown."""
+    count = session.memory.export(path, format=format_name)
     session.show({"path": str(path), "memories": count}, f"exported {count:,} to {path}")
 
 

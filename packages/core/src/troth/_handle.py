@@ -40,7 +40,7 @@ from troth._records import (
 from troth._scope import parse
 from troth._store import Store
 from troth._time import When, optional_instant
-from troth._transfer import archive
+from troth._transfer.export import export
 from troth._transfer.ingest import Ingest
 from troth._view import View
 from troth._write import amend, calls, erase, reviews, tombstones
@@ -303,12 +303,11 @@ class Troth:
         """
         self._require("ingest")
         name = None if name is None else check_text(name, "name", self._store.limits.metadata)
-        return Ingest(self, progress, name).run(Path(path).expanduser(), format, sync)
+        return Ingest(self, Path(path).expanduser(), name, sync, progress).run(format)
 
-    def export(self, path: str | os.PathLike[str]) -> int:
-        """Write the handle's own scopes, with all their history, in the form that `ingest` reads back."""
-        with self._view("export") as view:
-            return archive.export(view, Path(path).expanduser())
+    def export(self, path: str | os.PathLike[str], *, format: str | None = None) -> int:
+        """Write the handle's own scopes whole, for `ingest`, unless `format` or the suffix picks a writer."""
+        return export(self, Path(path).expanduser(), format)
 
     def audit(
         self, *, id: str | None = None, after: int = 0, limit: int | None = None, newest_first: bool = False

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from troth.plugin import Found, Item
 
 LONGEST_HEADING = 200
 LONGEST_PARAGRAPH = 2000
 
+_KEY_BEGINS = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY")
+_MOST_KEY_BLOCKS = 200
 _BREAKS = re.compile(r"(?<=[.!?])\s+|[。！？\n]\s*")
 
 
@@ -23,21 +25,39 @@ class Block:
     text: str
     line: int | None = None
     level: int = 0
-    page: int | None = None
+    position: str | None = None
+    """By default, its line."""
 
 
 def document(path: Path, blocks: Iterable[Block], **shared: Any) -> Iterator[Found]:
     """Each paragraph begins with its headings, since it often means little without them."""
-    for headings, block in _under_headings(blocks):
+    for headings, block in _under_headings(_with_keys_whole(blocks)):
         trail, line = " > ".join(heading.text for heading in headings), block.line
         for piece in _pieces(block.text):
             if text := piece.strip():
-                position = f"page {block.page}" if block.page else f"line {line}"
+                position = block.position or f"line {line}"
                 item = Item(
                     f"{trail}\n\n{text}" if trail else text, kind="document", position=position, **shared
                 )
                 yield Found(item, str(path), line)
             line = line and line + piece.count("\n")
+
+
+def _with_keys_whole(blocks: Iterable[Block]) -> Iterator[Block]:
+    """A private key may hold blank lines, and the guard could not know its second half on its own."""
+    key: list[Block] = []
+    for block in blocks:
+        if not key and not _KEY_BEGINS.search(block.text):
+            yield block
+            continue
+        key.append(block)
+        if block.text.rfind("-----END ") > block.text.rfind("-----BEGIN "):
+            yield evolve(key[0], text="\n\n".join(part.text for part in key), level=0)
+            key = []
+        elif len(key) == _MOST_KEY_BLOCKS:
+            yield from key
+            key = []
+    yield from key
 
 
 def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], Block]]:
@@ -61,7 +81,7 @@ def _under_headings(blocks: Iterable[Block]) -> Iterator[tuple[list[Block], Bloc
 
 def _pieces(text: str) -> Iterator[str]:
     """Cut a long paragraph after sentences chosen by their content, so that an edit moves no other cut."""
-    if len(text) <= LONGEST_PARAGRAPH or "-----BEGIN " in text:  # the guard must see a key whole
+    if len(text) <= LONGEST_PARAGRAPH or _KEY_BEGINS.search(text):
         yield text
         return
     start = last = 0

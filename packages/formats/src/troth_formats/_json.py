@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Collection, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +12,7 @@ from troth_formats._files import LONGEST_RECORD, TOO_LONG, Unreadable, chunks, h
 Record: TypeAlias = tuple[int, Any]
 """A line number and the value that starts there."""
 
-_DECODER = json.JSONDecoder(strict=False)
+_DECODER = json.JSONDecoder()
 _NOT_SPACE = re.compile(r"[^\s\x1a\ufeff]")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|[][{},]')
 _KEY = re.compile(r'"([^"\\\n]{1,40})"\s*:')
@@ -41,28 +40,19 @@ def records(path: Path, lists: Collection[str] = ()) -> Iterator[Record | Proble
     for number, line in lines(path):
         try:
             if line.strip():
-                yield from (
-                    (number, each) for each in _unwrapped(_DECODER.decode(line.rstrip(", \n")), lists)
-                )
+                yield number, _DECODER.decode(line.rstrip(", \n"))
         except (ValueError, RecursionError) as error:
             yield Problem(str(path), number, _cause(error))
 
 
 def _is_lines(path: Path) -> bool:
     """Files are often misnamed, so the first lines have a say."""
-    first = [line.strip() for _, line in islice((pair for pair in lines(path) if pair[1].strip()), 2)]
+    first = [line.strip() for line in next(chunks(path), "").split("\n") if line.strip()][:2]
     if first and first[0] in ("[", "{"):
         return False
     if len(first) == 2 and first[0][0] + first[0][-1] == "{}":
         return True
     return suffix(path) in _LINE_SUFFIXES
-
-
-def _unwrapped(value: Any, lists: Collection[str]) -> list[Any]:
-    if not isinstance(value, dict):
-        return [value]
-    inner = [each for name, each in value.items() if name.lower() in lists and isinstance(each, list)]
-    return [element for each in inner for element in each] if inner else [value]
 
 
 def _cause(error: Exception) -> str:
@@ -101,7 +91,7 @@ class _Stream:
                     "This is not valid JSON (expecting a name and a colon). Mend it.", self._line
                 )
             self._advance(self._at + 1)
-            if self._peek() == "[" and name.lower() in lists:
+            if self._peek() == "[" and name.lower() in lists and "text" not in own:
                 is_wrapper = True
                 yield from self._elements()
             else:
@@ -126,13 +116,11 @@ class _Stream:
     def _value(self) -> Record | Problem:
         line, end = self._line, self._end()
         text = self._text[self._at : end]
+        self._advance(end)
         try:
-            value, length = _DECODER.raw_decode(text)
+            return line, _DECODER.decode(text)
         except (ValueError, RecursionError) as error:
-            self._advance(end)
             return Problem(str(self._path), line, _cause(error))
-        self._advance(self._at + length)
-        return line, value
 
     def _end(self) -> int:
         """Where the next value ends, going by its brackets alone, so that a bad one can be stepped over."""

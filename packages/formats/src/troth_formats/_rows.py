@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from troth import InvalidInput
@@ -60,7 +61,7 @@ def tag_list(value: object) -> list[str]:
     return [tag for each in listed if each is not None and (tag := str(each).strip())]
 
 
-def item_of(row: Mapping[str, Any], order: Order | None, position: str) -> Item:
+def item_of(row: Mapping[str, Any], order: Order | None, file: Path, line: int) -> Item:
     """Other columns become metadata. In a table with no column of text, they are the text."""
     columns = _columns(tuple(row))
     given = {field: row[name] for field, name in columns.items() if not _is_empty(row[name])}
@@ -72,7 +73,9 @@ def item_of(row: Mapping[str, Any], order: Order | None, position: str) -> Item:
     arguments = {field: _argument(field, value, columns[field], order) for field, value in given.items()}
     if rest and isinstance(metadata := arguments.get("metadata", {}), dict):
         arguments["metadata"] = rest | metadata
-    return Item(text, **({"position": position} | arguments))
+    if "source" in given and "external_id" in given and plain_name(columns["external_id"]) == "id":
+        arguments["external_id"] = f"{file}#:{given['external_id']}"  # another file may number its rows alike
+    return Item(text, **({"position": f"line {line}"} | arguments))
 
 
 def _argument(field: str, value: Any, column: str, order: Order | None) -> Any:

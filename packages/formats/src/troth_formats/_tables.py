@@ -25,7 +25,7 @@ class _TableReader(FileReader):
     def rows(self, path: Path) -> Iterator[_json.Record | Problem]: ...
 
     def read_file(self, path: Path) -> Iterator[Found | Problem]:
-        order_in_file = cache(lambda: self._order_in(path))
+        file, order_in_file = path.resolve(), cache(lambda: self._order_in(path))
         for record in self.rows(path):
             if isinstance(record, Problem):
                 yield record
@@ -33,9 +33,9 @@ class _TableReader(FileReader):
             line, row = record
             try:
                 try:
-                    item = _item(row, self.dates, line)
+                    item = _item(row, self.dates, file, line)
                 except AmbiguousDate:
-                    item = _item(row, order_in_file(), line)
+                    item = _item(row, order_in_file(), file, line)
                 yield Found(item, str(path), line)
             except InvalidInput as error:
                 yield problem(path, error, line)
@@ -53,10 +53,10 @@ class _TableReader(FileReader):
         return shown.pop() if len(shown) == 1 else None
 
 
-def _item(row: object, order: Order | None, line: int) -> Item:
+def _item(row: object, order: Order | None, file: Path, line: int) -> Item:
     if not isinstance(row, dict | str):
         raise InvalidInput("A record must be a string, or an object with a `text`.")
-    return item_of({"text": row} if isinstance(row, str) else row, order, f"line {line}")
+    return item_of({"text": row} if isinstance(row, str) else row, order, file, line)
 
 
 @frozen

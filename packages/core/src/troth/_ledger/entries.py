@@ -17,6 +17,9 @@ from troth._time import DAWN, instant, optional_instant
 from troth._vocabulary import ALIAS
 from troth.plugin._ledger import Row
 
+BY_TEXT = "~"
+"""Begins an external id that stands for an item's text, where its source has no ids."""
+
 
 def new_id() -> str:
     return secrets.token_hex(8)
@@ -142,6 +145,8 @@ class Assertion(Entry):
             yield "key", self.key
         if self.external_id:
             yield "external", self.source or "", self.external_id
+            if self.kind == "document" and self.external_id.startswith(BY_TEXT):
+                yield "paragraphs", self.source or ""
         if self.held or self.valid_to:
             yield ("unsettled",)
 

@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from contextlib import contextmanager
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-from attrs import evolve
 
 from troth._config import FILE_NAME, suggestion
 from troth._errors import ConfigError, InvalidInput, NotAllowed, NotFound, describe
 from troth._index.follower import batched
 from troth._item import CheckedItem, check_item
-from troth._ledger.entries import Annotation, Assertion, Ending, decode
-from troth._records import IngestReport, Outcome, Problem, Receipt, Status, Trust
+from troth._records import IngestReport, Outcome, Problem, Receipt
 from troth._scope import ScopePath, parse
 from troth._transfer import archive
-from troth._transfer.origins import Origins
+from troth._transfer.origins import Files, Origins
 from troth._transfer.restore import import_archive
-from troth._write.admit import DROPPED
 from troth._write.calls import BATCH, remember
-from troth._write.plan import Plan, commit
-from troth.plugin._components import Found
+from troth._write.plan import commit
+from troth.plugin._components import Found, Reader
 
 if TYPE_CHECKING:
     from troth._handle import Troth
@@ -33,55 +30,59 @@ _HEAD = 65536
 
 
 class Ingest:
-    def __init__(self, handle: Troth, progress: Callable[[int], None] | None, name: str | None) -> None:
-        self._name, self._root = name, Path()
+    def __init__(
+        self, handle: Troth, path: Path, name: str | None, sync: bool, progress: Callable[[int], None] | None
+    ) -> None:
         self._handle, self._store, self._progress = handle, handle._store, progress
+        self._path, self._sync = path.resolve() if name else path, sync
         self._counts: Counter[str] = Counter()
         self._unreadable: list[Problem] = []
         self._withheld: list[Problem] = []
-        self._read_files: set[Path] = set()
-        self._origins = Origins()
-        self._seen: dict[ScopePath, dict[str, set[str]]] = {(): {}}
+        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            raise NotFound(f"There is no file or folder {path}. Check the path.")
+        self._files = Files(path, name, sync=sync)
+        self._origins: dict[ScopePath, Origins] = defaultdict(lambda: Origins(self._files))
 
-    def run(self, path: Path, format_name: str | None, sync: bool) -> IngestReport:
+    def run(self, format_name: str | None) -> IngestReport:
         known = [archive.FORMAT, *self._store.readers]
         if format_name is not None and format_name not in known:
             raise ConfigError(f"Unknown format {format_name!r}. {suggestion(format_name, known)}")
-        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-            raise NotFound(f"There is no file or folder {path}. Check the path.")
-        if self._name:
-            path = self._root = path.resolve()
-        for name, files in self._assign(path, format_name).items():
-            if name == archive.FORMAT:
-                for file in files:
-                    import_archive(self._handle, file, self._tally)
-            else:
-                self._read_files.update(file.resolve() for file in files)
-                self._read(name, files)
-        if sync:
-            for scope, sources in self._seen.items():
-                self._sync(scope, sources, path)
-        unreadable, withheld = (
-            tuple(Problem(self._named(p.file), p.line, self._named(p.message)) for p in problems)
-            for problems in (self._unreadable, self._withheld)
+        assigned = self._assign(self._path, format_name)
+        for file in assigned.pop(archive.FORMAT, ()):
+            with self._reporting(file):
+                import_archive(self._handle, file, self._tally)
+        for name, files in assigned.items():
+            self._read(name, files)
+        self._files.mark(chain(*assigned.values()), (problem.file for problem in self._unreadable))
+        for scope in {(), *self._origins}:
+            self._settle(scope)
+        return IngestReport(
+            **self._counts, unreadable=self._shown(self._unreadable), withheld=self._shown(self._withheld)
         )
-        return IngestReport(**self._counts, unreadable=unreadable, withheld=withheld)
 
-    def _named(self, text: str) -> str:
-        """With the caller's name for the file or folder in the place of its path."""
-        return text.replace(str(self._root), self._name) if self._name else text
+    def _shown(self, problems: Sequence[Problem]) -> tuple[Problem, ...]:
+        shown = self._files.shown
+        return tuple(Problem(shown(each.file), each.line, shown(each.message)) for each in problems)
+
+    @contextmanager
+    def _reporting(self, file: Path) -> Iterator[None]:
+        """In a folder, a file that cannot be taken is reported. On its own, it is an error."""
+        try:
+            yield
+        except (OSError, InvalidInput) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            if file == self._path:
+                raise InvalidInput(
+                    self._files.shown(cause if str(file) in cause else f"{file}: {cause}")
+                ) from None
+            self._unreadable.append(Problem(str(file), None, cause))
 
     def _assign(self, path: Path, format_name: str | None) -> dict[str, list[Path]]:
-        """Each file goes to its surest reader. A lone file that none can take is an error."""
+        """Each file goes to its surest reader."""
         assigned: dict[str, list[Path]] = {}
         for file in _walk(path, self._unreadable) if path.is_dir() else [path]:
-            try:
+            with self._reporting(file):
                 assigned.setdefault(self._reader_for(file, format_name), []).append(file)
-            except (OSError, InvalidInput) as error:
-                problem = Problem(str(file), None, getattr(error, "strerror", None) or str(error))
-                if file == path:
-                    raise InvalidInput(str(problem)) from None
-                self._unreadable.append(problem)
         return dict(sorted(assigned.items()))
 
     def _reader_for(self, file: Path, format_name: str | None) -> str:
@@ -96,7 +97,7 @@ class Ingest:
         if format_name or archive.looks_like(head):
             return format_name or archive.FORMAT
         sureness, name = max(
-            ((r.sniff(file, head), name) for name, r in self._store.readers.items()), default=(0, "")
+            ((_sureness(r, file, head), name) for name, r in self._store.readers.items()), default=(0, "")
         )
         if sureness <= 0:
             raise InvalidInput(
@@ -105,10 +106,10 @@ class Ingest:
         return name
 
     def _read(self, name: str, files: Sequence[Path]) -> None:
-        for scope, run in groupby(self._checked(name, files), key=lambda pair: pair[0].scope):
-            handle = self._beneath(scope)
-            for batch in batched(run, BATCH):
-                self._write(handle, batch)
+        """Users' records may be interleaved, so each batch is sorted by scope before it is written."""
+        for batch in batched(self._checked(name, files), BATCH):
+            for scope, run in groupby(sorted(batch, key=_scope_of), key=_scope_of):
+                self._write(scope, list(run))
 
     def _checked(self, name: str, files: Sequence[Path]) -> Iterator[tuple[Found, CheckedItem]]:
         for found in _guarded(self._store.readers[name].read, files):
@@ -117,15 +118,11 @@ class Ingest:
                 continue
             try:
                 parse((*self._handle._access.home.path, *found.scope))
-                item = self._origins.complete(found, check_item(found.item, self._store.limits))
+                item = check_item(found.item, self._store.limits)
             except InvalidInput as error:
                 self._unreadable.append(Problem(found.file, found.line, str(error)))
                 continue
-            if self._name and item.source:
-                item = evolve(item, source=self._named(item.source))
-            if item.source and item.external_id:
-                self._seen.setdefault(found.scope, {}).setdefault(item.source, set()).add(item.external_id)
-            yield found, item
+            yield found, self._origins[found.scope].complete(item, found.file)
 
     def _beneath(self, scope: ScopePath) -> Troth:
         handle = self._handle
@@ -133,65 +130,47 @@ class Ingest:
             handle = handle.scoped(segment)
         return handle
 
-    def _write(self, handle: Troth, batch: Sequence[tuple[Found, CheckedItem]]) -> None:
+    def _write(self, scope: ScopePath, batch: Sequence[tuple[Found, CheckedItem]]) -> None:
+        origins = self._origins[scope]
         try:
-            receipts = remember(handle, [item for _, item in batch])
+            receipts = remember(self._beneath(scope), [item for _, item in batch], origins.name)
         except (InvalidInput, NotFound, NotAllowed) as error:
             if len(batch) == 1:
                 self._unreadable.append(Problem(batch[0][0].file, batch[0][0].line, str(error)))
-            for one in batch if len(batch) > 1 else ():
-                self._write(handle, [one])
+            for half in (batch[: len(batch) // 2], batch[len(batch) // 2 :]) if len(batch) > 1 else ():
+                self._write(scope, half)
             return
         for (found, _), receipt in zip(batch, receipts, strict=True):
+            origins.note(receipt)
             self._tally(receipt, found.file, found.line)
 
-    def _tally(self, receipt: Receipt, file: str, line: int | None) -> None:
-        self._counts[receipt.outcome.value] += 1
-        if receipt.outcome in (Outcome.HELD, Outcome.REFUSED):
-            self._withheld.append(Problem(file, line, f"{receipt.outcome}: {receipt.reason}"))
+    def _tally(self, result: Receipt | InvalidInput, file: str, line: int | None) -> None:
+        if isinstance(result, InvalidInput):
+            self._unreadable.append(Problem(file, line, str(result)))
+            return
+        self._counts[result.outcome.value] += 1
+        if result.outcome in (Outcome.HELD, Outcome.REFUSED):
+            self._withheld.append(Problem(file, line, f"{result.outcome}: {result.reason}"))
         if self._progress:
             self._progress(1)
 
-    def _sync(self, scope: ScopePath, seen: dict[str, set[str]], root: Path) -> None:
-        """Retract what the sources have dropped. A file that was not read whole has dropped nothing."""
-        troubled = {str(Path(problem.file).resolve()) for problem in self._unreadable}
-
-        def dropped(source: str, external_id: str) -> bool:
-            is_file = Path(source).is_absolute() and Path(source).is_relative_to(root.resolve())
-            if is_file:
-                intact = not any(Path(source).is_relative_to(bad) for bad in troubled)
-                gone_or_read = source in seen or not Path(source).exists() or Path(source) in self._read_files
-                return intact and gone_or_read and external_id not in seen.get(source, ())
-            return source in seen and not troubled and external_id not in seen[source]
-
-        access = evolve(self._handle._access, home=self._beneath(scope)._access.home)
-        self._counts["retracted"] += commit(self._store, access, lambda plan: _retract_dropped(plan, dropped))
+    def _settle(self, scope: ScopePath) -> None:
+        origins, access = self._origins[scope], self._beneath(scope)._access
+        commit(self._store, access, origins.follow_edits)
+        if self._sync:
+            self._counts["retracted"] += commit(self._store, access, origins.retract_dropped)
 
 
-def _retract_dropped(plan: Plan, dropped: Callable[[str, str], bool]) -> int:
-    place, count = plan.access.home, 0
-    rows = (
-        row for kind in (Assertion.KIND, Annotation.KIND) for row in plan.snapshot(place).rows(place.id, kind)
-    )
-    entries = (e for e in map(decode, rows) if isinstance(e, Assertion | Annotation))
-    gone = [(e.about[0], e.source, e.external_id) for e in entries if e.source and e.external_id]
-    for memory, source, external_id in gone:
-        state = plan.state(place, memory) if dropped(source, external_id) else None
-        if (
-            not state
-            or (source, external_id) not in state.origins
-            or state.until <= plan.now
-            or state.withdrawal
-        ):
-            continue
-        plan.begin(place, "sync")
-        if len(state.origins) > 1:
-            plan.add(Annotation(memory=memory, source=source, external_id=external_id, dropped=True))
-        elif state.trust is not Trust.VERIFIED and plan.permits(state):
-            plan.note(DROPPED)
-            plan.add(Ending(memory=memory, at=plan.now, rule=DROPPED, status=Status.RETRACTED))
-            count += 1
-    return count
+def _scope_of(pair: tuple[Found, CheckedItem]) -> ScopePath:
+    return pair[0].scope
+
+
+def _sureness(reader: Reader, file: Path, head: bytes) -> float:
+    """One plugin's failing reader must not keep files from the others."""
+    try:
+        return reader.sniff(file, head)
+    except Exception:
+        return 0.0
 
 
 def _guarded(

@@ -1,26 +1,194 @@
-"""A source, an external id and a revision for each item whose reader found none."""
+"""Which source gave which item in one import, and what follows for those that it gave before."""
 
-from collections import Counter
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
 
 from attrs import evolve
 
+from troth._dossier import State
 from troth._item import CheckedItem
+from troth._ledger.entries import BY_TEXT, Annotation, Assertion, Ending, decode
+from troth._records import Outcome, Receipt, Status, Trust
 from troth._text import normal_text
-from troth.plugin._components import Found
+from troth._write.admit import DROPPED
+from troth._write.endings import Side, end
+from troth._write.judging import DOCUMENT
+from troth._write.plan import Plan
+
+_IN_FILE = "#:"
+"""Joins a file's path to an id that is unique only in that file, when the source is something else."""
+_UNNAMED = re.compile(rf"(?:\A|{_IN_FILE}){BY_TEXT}\d+\Z")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_]")
+_ALIKE = 0.6
+_COMMON = 20
+"""A word in more paragraphs than this is no lead to any one of them."""
+
+
+class Files:
+    """The files of one import."""
+
+    def __init__(self, root: Path, name: str | None, *, sync: bool) -> None:
+        self._root, self._name, self._sync = root.resolve(), name, sync
+        self._read: set[str] = set()
+        self._troubled: set[Path] = set()
+        self._described: dict[str, tuple[str, float | None]] = {}
+
+    def mark(self, read: Iterable[Path], troubled: Iterable[str]) -> None:
+        self._read = {self.describe(str(file))[0] for file in read}
+        self._troubled = {Path(file).resolve() for file in set(troubled)}
+
+    def shown(self, text: str) -> str:
+        """With the caller's name for the file or folder in the place of its path."""
+        return text.replace(str(self._root), self._name) if self._name else text
+
+    def describe(self, file: str) -> tuple[str, float | None]:
+        """A file's source and revision. To `sync`, an old copy that was put back is the newest."""
+        if file not in self._described:
+            try:
+                times = Path(file).stat()
+                saved = max(times.st_mtime, times.st_ctime) if self._sync else times.st_mtime
+            except OSError:
+                saved = None
+            # A name need not be valid Unicode, but a source must be.
+            self._described[file] = (
+                self.shown(os.fsencode(Path(file).resolve()).decode(errors="replace")),
+                saved,
+            )
+        return self._described[file]
+
+    def speak_for(self, name: str) -> bool | None:
+        """Whether this import knows all that a file now holds. None if the name is not of such a file."""
+        if self._name:
+            return self.whole if name in self._read else None
+        if not (file := Path(name)).is_relative_to(self._root) and name not in self._read:
+            return None
+        is_whole = self._troubled.isdisjoint((file, *file.parents))
+        return is_whole and (name in self._read or not os.path.lexists(file))
+
+    @property
+    def whole(self) -> bool:
+        return not self._troubled
 
 
 class Origins:
-    def __init__(self) -> None:
-        self._met: Counter[object] = Counter()
+    """What one import has given to one scope."""
 
-    def complete(self, found: Found, item: CheckedItem) -> CheckedItem:
-        file = Path(found.file).resolve()
-        source, name = item.source or str(file), item.external_id
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._repeats: Counter[tuple[str, str]] = Counter()
+        self._given: dict[str, set[str]] = defaultdict(set)
+        self._paragraphs: dict[str, list[str]] = defaultdict(list)
+        """The memories newly stored from each document."""
+
+    def complete(self, item: CheckedItem, file: str) -> CheckedItem:
+        """Fill in what the reader left open. An item with no id gets its number among those of its text."""
+        path, saved = self._files.describe(file)
+        source = self._files.shown(item.source or path)
+        name = item.external_id and self._files.shown(item.external_id)
         if name is None:
-            name = blake2b(normal_text(item.text).encode(), digest_size=8).hexdigest()
-            self._met[source, name] += 1
-            name = f"~{name}-{self._met[source, name]}"
-        revision = file.stat().st_mtime if item.revision is None and file.exists() else item.revision
-        return evolve(item, source=source, external_id=name, revision=revision)
+            self._repeats[text := (path, _digest(item))] += 1
+            name = f"{'' if source == path else path + _IN_FILE}{BY_TEXT}{self._repeats[text]}"
+        return evolve(
+            item, source=source, external_id=name, revision=saved if item.revision is None else item.revision
+        )
+
+    def name(self, item: CheckedItem) -> CheckedItem:
+        """Finish the id of a screened item."""
+        source, name = item.source or "", item.external_id or ""
+        if _UNNAMED.search(name):
+            name = f"{name}.{_digest(item)}"
+        self._given[source].add(name)
+        return evolve(item, external_id=name)
+
+    def note(self, receipt: Receipt) -> None:
+        if (memory := receipt.memory) and receipt.outcome is Outcome.STORED and memory.kind == DOCUMENT:
+            self._paragraphs[memory.source or ""].append(memory.id)
+
+    def _dropped(self, source: str, name: str) -> bool:
+        """A file that was not read whole has dropped nothing."""
+        if name in self._given.get(source, ()):
+            return False
+        if _IN_FILE in name:
+            return bool(self._files.speak_for(name.partition(_IN_FILE)[0]))
+        known = self._files.speak_for(source)
+        return source in self._given and self._files.whole if known is None else known
+
+    def follow_edits(self, plan: Plan) -> None:
+        """A paragraph that has gone from a document, while one much like it came, was revised."""
+        place = plan.access.home
+        for source, new in self._paragraphs.items():
+            earlier = plan.states(place, sorted(set(plan.ids(place, ("paragraphs", source))).difference(new)))
+            standing = (state for state in earlier if state.standing and _may_end(plan, state))
+            gone = [state for state in standing if all(self._dropped(*origin) for origin in state.origins)]
+            for pair in _alike(gone, plan.states(place, new) if gone else ()):
+                before, after = sorted(pair, key=lambda state: state.assertion.revision or 0.0)
+                plan.begin(place, "supersede")
+                end(plan, Side(before), Side(after), "revision", judged=False)
+
+    def retract_dropped(self, plan: Plan) -> int:
+        place, count = plan.access.home, 0
+        snapshot = plan.snapshot(place)
+        rows = (row for kind in (Assertion.KIND, Annotation.KIND) for row in snapshot.rows(place.id, kind))
+        gone = [
+            (entry.about[0], entry.source, entry.external_id)
+            for entry in map(decode, rows)
+            if isinstance(entry, Assertion | Annotation) and entry.source and entry.external_id
+            if self._dropped(entry.source, entry.external_id)
+        ]
+        for memory, source, name in gone:
+            state = plan.state(place, memory)
+            if (source, name) not in state.origins or not _may_end(plan, state):
+                continue
+            plan.begin(place, "sync")
+            if len(state.origins) > 1:
+                plan.add(Annotation(memory=memory, source=source, external_id=name, dropped=True))
+            else:
+                plan.note(DROPPED)
+                plan.add(Ending(memory=memory, at=plan.now, rule=DROPPED, status=Status.RETRACTED))
+                count += 1
+        return count
+
+
+def _digest(item: CheckedItem) -> str:
+    parts = (
+        normal_text(item.text),
+        item.speaker,
+        item.thread,
+        item.key,
+        str(item.valid_from or item.said_at),
+    )
+    return blake2b(ascii(parts).encode(), digest_size=8).hexdigest()
+
+
+def _may_end(plan: Plan, state: State) -> bool:
+    is_open = state.until > plan.now and not state.withdrawal
+    return is_open and state.trust is not Trust.VERIFIED and plan.permits(state)
+
+
+def _alike(gone: Sequence[State], new: Iterable[State]) -> Iterator[tuple[State, State]]:
+    """Pairs that share most of their words, the closest first, with no paragraph in two."""
+    words, holders = [_words(state) for state in gone], defaultdict(list)
+    for index, own in enumerate(words):
+        for word in own:
+            holders[word].append(index)
+    pairs = []
+    for state in new:
+        own = _words(state)
+        leads = Counter(
+            i for word in own if len(holders.get(word, ())) <= _COMMON for i in holders.get(word, ())
+        )
+        for index, _ in leads.most_common(_COMMON):
+            pairs.append((2 * len(own & words[index]) / (len(own) + len(words[index])), gone[index], state))
+    taken: set[str] = set()
+    for likeness, old, state in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= _ALIKE and taken.isdisjoint((old.id, state.id)):
+            taken |= {old.id, state.id}
+            yield old, state
+
+
+def _words(state: State) -> set[str]:
+    return set(_WORD.findall(state.assertion.text.casefold()))

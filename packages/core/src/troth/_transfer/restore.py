@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 from attrs import evolve
 
 from troth._dossier import Dossier
+from troth._errors import InvalidInput
 from troth._index.follower import batched
 from troth._item import check_item
 from troth._ledger.entries import (
     Annotation,
     Assertion,
     Block,
+    Ending,
     Enrichment,
     Entry,
     Erased,
@@ -25,7 +27,7 @@ from troth._ledger.entries import (
     Question,
     TrustChange,
 )
-from troth._records import Outcome, Receipt
+from troth._records import Outcome, Receipt, Trust
 from troth._scope import ScopePath, parse
 from troth._transfer import archive
 from troth._view import View
@@ -34,7 +36,7 @@ from troth._write.calls import BATCH, as_item
 from troth._write.placement import place
 from troth._write.plan import Plan, commit
 from troth._write.prepare import Prepared, derive
-from troth._write.screen import screen_item
+from troth._write.screen import SCREENED, screen_item
 
 if TYPE_CHECKING:
     from troth._handle import Troth
@@ -42,10 +44,15 @@ if TYPE_CHECKING:
 Line = tuple[int, ScopePath, Entry]
 
 
-def import_archive(handle: Troth, path: Path, tally: Callable[[Receipt, str, int | None], None]) -> None:
+def import_archive(
+    handle: Troth, path: Path, tally: Callable[[Receipt | InvalidInput, str, int | None], None]
+) -> None:
     handle._access.require("import")
-    # This first pass reads the whole file, so a damaged export changes nothing.
-    approved = {e.memory for _, _, e in archive.read(path) if isinstance(e, TrustChange) and e.approved}
+    approved: dict[str, bool] = {}
+    for _, scope, entry in archive.read(path):  # all of the file first, so that a damaged one changes nothing
+        parse((*handle._access.home.path, *scope))
+        if isinstance(entry, TrustChange):
+            approved[entry.memory] = entry.approved or approved.get(entry.memory, False)
     scopes: dict[ScopePath, _ScopeImport] = {}
     for scope, lines in groupby(archive.read(path), key=lambda line: line[1]):
         if scope not in scopes:
@@ -58,7 +65,8 @@ def import_archive(handle: Troth, path: Path, tally: Callable[[Receipt, str, int
 
 
 class _ScopeImport:
-    def __init__(self, handle: Troth, scope: ScopePath, approved: set[str]) -> None:
+    def __init__(self, handle: Troth, scope: ScopePath, approved: dict[str, bool]) -> None:
+        """`approved` has each memory whose trust was ever changed, and whether a person let it in."""
         self._store, self._approved = handle._store, approved
         self._place = self._store.place(parse((*handle._access.home.path, *scope)))
         self._access = evolve(handle._access, home=self._place)
@@ -69,15 +77,22 @@ class _ScopeImport:
         self._had_memories = Assertion.KIND in self._present.values()
         self._own_tombstones = {row for row, kind in self._present.items() if kind == Block.KIND}
 
-    def take(self, lines: Sequence[Line]) -> list[tuple[int, Receipt]]:
-        fresh = [entry for _, _, entry in lines if entry.id not in self._present]
-        prepared = {entry.id: self._screen(entry) for entry in fresh if isinstance(entry, Assertion)}
+    def take(self, lines: Sequence[Line]) -> list[tuple[int, Receipt | InvalidInput]]:
+        prepared: dict[str, Prepared] = {}
+        unfit: dict[int, InvalidInput] = {}
+        for number, _, entry in lines:
+            try:
+                if isinstance(entry, Assertion) and entry.id not in self._present:
+                    prepared[entry.id] = self._screen(entry)
+            except InvalidInput as error:
+                unfit[number] = error
+        lines = [line for line in lines if line[0] not in unfit]
         derive(
             self._store, self._access, [each for each in prepared.values() if each.ruling.action != "refuse"]
         )
         receipts = commit(self._store, self._access, lambda plan: self._plan(plan, lines, prepared))
         self._arrived += (r.memory.id for _, r in receipts if r.memory and r.outcome is Outcome.STORED)
-        return receipts
+        return [*unfit.items(), *receipts]
 
     def settle(self) -> None:
         """Judge what came in against what was here. The export has already judged it against itself."""
@@ -99,24 +114,8 @@ class _ScopeImport:
             self._store.registry, evolve(item, entities=said.entities), self._place.name
         )
         if ruling.redactions:
-            parts = (
-                "text",
-                "speaker",
-                "thread",
-                "source",
-                "kind",
-                "key",
-                "position",
-                "external_id",
-                "tags",
-                "metadata",
-            )
-            said = evolve(
-                said,
-                claims=clean.claims or (),
-                entities=clean.entities,
-                **{p: getattr(clean, p) for p in parts},
-            )
+            redacted = {name: getattr(clean, name) for name in SCREENED if hasattr(said, name)}
+            said = evolve(said, **redacted | {"claims": clean.claims or ()})
         return Prepared(said, draft, ruling)
 
     def _plan(
@@ -150,13 +149,15 @@ class _ScopeImport:
                 else ruling.reason
             )
             return Receipt(Outcome.REFUSED, None, reason=reason)
-        newly_held = ruling.action == "hold" and not said.held and said.id not in self._approved
+        newly_held = ruling.action == "hold" and not said.held and not self._approved.get(said.id)
         plan.add(evolve(said, held=said.held or newly_held))
         plan.keep_derived(said.id, prepared.derived)
         if newly_held:
             plan.add(Question(kind="held", memories=[said.id], reason=ruling.reason))
-        outcome = Outcome.HELD if newly_held else Outcome.STORED
-        return Receipt(outcome, plan.memory(plan.state(self._place, said.id)), reason=ruling.reason or None)
+        waiting = newly_held or (said.held and said.id not in self._approved)
+        reason = ruling.reason or ("it was waiting for review when it was exported" if waiting else None)
+        memory = plan.memory(plan.state(self._place, said.id))
+        return Receipt(Outcome.HELD if waiting else Outcome.STORED, memory, reason=reason)
 
     def _fitting(self, plan: Plan, entry: Entry) -> Entry | None:
         """The entry as it belongs here, or None if it has no place."""
@@ -171,7 +172,9 @@ class _ScopeImport:
             return None
         if isinstance(entry, Annotation | Enrichment) and not self._is_clean(entry):
             return None
-        return entry
+        successors = plan.states(self._place, [entry.by]) if isinstance(entry, Ending) and entry.by else ()
+        # What the guard has just held ends nothing until a person approves it.
+        return None if any(state.trust is Trust.PENDING for state in successors) else entry
 
     def _is_clean(self, entry: Annotation | Enrichment) -> bool:
         added = ("tags", "source", "external_id") if isinstance(entry, Annotation) else ("claims", "entities")

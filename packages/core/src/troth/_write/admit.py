@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from troth._dossier import State
 from troth._errors import InvalidInput
-from troth._ledger.entries import Annotation, Assertion, Ending, Question
+from troth._ledger.entries import BY_TEXT, Annotation, Assertion, Ending, Question
 from troth._ledger.keys import Place
 from troth._records import Outcome, Receipt, Status, Trust
 from troth._write import tombstones
@@ -17,6 +17,7 @@ from troth._write.prepare import Prepared
 from troth._write.screen import Ruling
 
 DROPPED = "dropped-by-source"
+_DELETED = "deleted-at-source"
 
 
 @frozen
@@ -40,7 +41,7 @@ def admit(plan: Plan, where: Place, prepared: Prepared) -> Result:
     ruling = tombstones.gate(plan, prepared.ruling, said.text, said.claims, said.given_time)
     if ruling.action == "refuse":
         return refusal(ruling)
-    if original := _original(plan, where, said, ruling):
+    if original := _original(plan, where, said, ruling, deleted=bool(prepared.retracted_at)):
         return _repeat(plan, original, said, prepared)
     memory = store(plan, said, prepared, ruling)
     if not said.held:
@@ -104,18 +105,22 @@ def result(plan: Plan, memory: State, outcome: Outcome, ruling: Ruling | None = 
     return Result(receipt, memory.assertion)
 
 
-def _original(plan: Plan, where: Place, said: Assertion, ruling: Ruling) -> State | None:
+def _original(plan: Plan, where: Place, said: Assertion, ruling: Ruling, *, deleted: bool) -> State | None:
     """The memory of which this is a duplicate."""
     twins = [state for state in plan.states(where, plan.ids(where, said.sameness)) if plan.permits(state)]
+    if said.external_id:
+        twins.sort(key=lambda twin: (said.source or "", said.external_id) in twin.origins)
     for twin in reversed(twins):
         # What a screen would hold must not reach a served memory by way of its tags or source.
         adds = said.replaces or not {*said.tags} <= {*twin.tags} or said.source not in (None, *twin.sources)
-        if (ruling.action == "allow" or not adds or not twin.standing) and _repeats(plan, said, twin):
+        if (ruling.action == "allow" or not adds or not twin.standing) and _repeats(
+            plan, said, twin, deleted
+        ):
             return twin
     return None
 
 
-def _repeats(plan: Plan, said: Assertion, twin: State) -> bool:
+def _repeats(plan: Plan, said: Assertion, twin: State, deleted: bool) -> bool:
     earlier, origin = twin.assertion, (said.source or "", said.external_id or "")
     if said.external_id and origin in twin.origins:
         # A later snapshot of an unchanged record says nothing new.
@@ -125,7 +130,7 @@ def _repeats(plan: Plan, said: Assertion, twin: State) -> bool:
         if (said.revision or 0.0) <= (twin.origins[origin] or 0.0) and said.revision is not None:
             if said.revision == twin.origins[origin] or covered:
                 return _same_content(said, earlier) and not _was_dropped(twin)
-        elif not _same_content(said, earlier) or (twin.end and twin.end.rule in ("revision", DROPPED)):
+        elif not _same_content(said, earlier) or _comes_back(twin, deleted):
             return False
         elif covered:
             return True
@@ -145,6 +150,12 @@ def _same_content(said: Assertion, earlier: Assertion) -> bool:
     return stated[0] == stated[1] and details[0] == details[1]
 
 
+def _comes_back(state: State, deleted: bool) -> bool:
+    """Whether its source had ended the memory, and now gives it as true again."""
+    rule = state.end.rule if state.end else None
+    return rule in ("revision", DROPPED) or (rule == _DELETED and not deleted)
+
+
 def _was_dropped(state: State) -> bool:
     return state.end is not None and state.end.rule == DROPPED
 
@@ -158,6 +169,8 @@ def _repeat(plan: Plan, original: State, said: Assertion, prepared: Prepared) ->
     tags = [tag for tag in said.tags if tag not in original.tags]
     origin = (said.source or "", said.external_id or "")
     known = origin in original.origins and (said.revision or 0.0) <= (original.origins[origin] or 0.0)
+    # An id that stands for a text has no rivals to order, so saving its file again need leave no mark.
+    known |= origin in original.origins and origin[1].startswith(BY_TEXT) and not prepared.retracted_at
     if tags or said.source not in (None, *original.sources) or (said.external_id and not known):
         external_id, revision = (None, None) if known else (said.external_id, said.revision)
         plan.add(
@@ -165,7 +178,7 @@ def _repeat(plan: Plan, original: State, said: Assertion, prepared: Prepared) ->
                 memory=original.id, tags=tags, source=said.source, external_id=external_id, revision=revision
             )
         )
-        if external_id:
+        if external_id and original.standing:
             place_revision(plan, original, origin)
     if original.standing:
         replace(plan, original, said.replaces, from_now=said.given_time is None)
@@ -178,4 +191,4 @@ def _retract_for_source(plan: Plan, memory: State, prepared: Prepared) -> None:
     assert prepared.retracted_at is not None
     at = max(prepared.retracted_at, memory.assertion.valid_from)
     if memory.trust is not Trust.VERIFIED and plan.state(memory.place, memory.id).until > at:
-        plan.add(Ending(memory=memory.id, at=at, rule="deleted-at-source", status=Status.RETRACTED))
+        plan.add(Ending(memory=memory.id, at=at, rule=_DELETED, status=Status.RETRACTED))

@@ -16,7 +16,7 @@ from troth._write import amend, erase, reviews
 from troth._write.admit import Result, admit
 from troth._write.extract import complete
 from troth._write.plan import Plan, commit
-from troth._write.prepare import Prepared, measure, prepare
+from troth._write.prepare import Naming, Prepared, measure, prepare
 from troth._write.screen import screen_item
 
 if TYPE_CHECKING:
@@ -25,13 +25,13 @@ if TYPE_CHECKING:
 BATCH = 256
 
 
-def remember(handle: Troth, items: Sequence[CheckedItem]) -> list[Receipt]:
-    return [receipt for batch in batched(items, BATCH) for receipt in _remember_batch(handle, batch)]
+def remember(handle: Troth, items: Sequence[CheckedItem], name: Naming | None = None) -> list[Receipt]:
+    return [receipt for batch in batched(items, BATCH) for receipt in _remember_batch(handle, batch, name)]
 
 
-def _remember_batch(handle: Troth, items: Sequence[CheckedItem]) -> list[Receipt]:
+def _remember_batch(handle: Troth, items: Sequence[CheckedItem], name: Naming | None) -> list[Receipt]:
     store, access = handle._store, handle._access
-    batch = prepare(store, handle, access, items)
+    batch = prepare(store, handle, access, items, name)
 
     def work(plan: Plan) -> list[Result]:
         # What was dated "now" has begun, even if the clock has been set back since.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from attrs import define, field
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from troth._handle import Troth
     from troth._store import Store
 
+Naming: TypeAlias = Callable[[CheckedItem], CheckedItem]
+"""Gives an item its external id. It comes after redaction, since an id may be a hash of the text."""
+
 NEAREST = 8
 """How many earlier texts are put before the judges, besides those that share a slot."""
 LEAST_SIMILARITY = 0.2
@@ -41,13 +44,15 @@ class Prepared:
     nearest: list[tuple[str, float]] = field(factory=list)
 
 
-def prepare(store: Store, handle: Troth, access: Access, items: Sequence[CheckedItem]) -> list[Prepared]:
+def prepare(
+    store: Store, handle: Troth, access: Access, items: Sequence[CheckedItem], name: Naming | None = None
+) -> list[Prepared]:
     with View(store, access) as view:
         floor = view.now
     batch = []
     for given in items:
         item, draft, ruling = screen_item(store.registry, given, access.home.name)
-        said = assertion_of(store, handle, item, max(store.now(), floor))
+        said = assertion_of(store, handle, name(item) if name else item, max(store.now(), floor))
         batch.append(Prepared(said, draft, ruling, item.retracted_at))
     measure(store, access, [prepared for prepared in batch if prepared.ruling.action != "refuse"])
     return batch

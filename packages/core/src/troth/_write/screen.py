@@ -12,7 +12,7 @@ from troth._registry import Registry
 from troth.plugin._gates import Draft, Redaction, Screening
 
 _STRICTNESS = {"allow": 0, "hold": 1, "refuse": 2}
-_SCREENED = (
+SCREENED = (
     *("text", "speaker", "thread", "source", "kind", "key", "position", "external_id", "hold"),
     *("tags", "supersedes", "metadata", "claims", "entities"),
 )
@@ -88,7 +88,7 @@ def redact(text: str, redactions: Sequence[Redaction]) -> str:
 
 
 def _map_item(item: CheckedItem, change: Callable[[str, str], str]) -> CheckedItem:
-    changed = {name: _map(value, name, change) for name in _SCREENED if (value := getattr(item, name))}
+    changed = {name: _map(value, name, change) for name in SCREENED if (value := getattr(item, name))}
     return evolve(item, **changed)
 
 

@@ -19,6 +19,7 @@ from troth.plugin._components import (
     Reranker,
     Utterance,
     VectorIndex,
+    Writer,
 )
 from troth.plugin._folder import IndexFolder
 from troth.plugin._gates import (
@@ -73,6 +74,7 @@ __all__ = [
     "VectorIndex",
     "Verdict",
     "Vocabulary",
+    "Writer",
     "estimate_tokens",
     "hookimpl",
     "strip_context",

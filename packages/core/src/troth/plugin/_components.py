@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_checkable
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, runtime_che
 from attrs import field, frozen
 
 from troth._item import Item
-from troth._records import Claim, Entity, Problem
+from troth._records import Claim, Entity, Memory, Problem
 from troth._vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -27,7 +27,16 @@ else:
     Floats = Hashes = Any  # a plugin can be imported without numpy
 
 Kind: TypeAlias = Literal[
-    "ledger", "keywords", "vectors", "graph", "embedder", "reranker", "extractor", "reader", "vocabulary"
+    "ledger",
+    "keywords",
+    "vectors",
+    "graph",
+    "embedder",
+    "reranker",
+    "extractor",
+    "reader",
+    "writer",
+    "vocabulary",
 ]
 
 
@@ -58,8 +67,8 @@ class Component:
     """A named factory, called as `factory(settings, host)`.
 
     `settings` is the attrs class that the other keys of the component's table fill. Without one, the
-    factory gets None. Every extractor, reader and vocabulary of an enabled plugin is used; of the other
-    kinds, the one that `use` names.
+    factory gets None. Every extractor, reader, writer and vocabulary of an enabled plugin is used; of the
+    other kinds, the one that `use` names.
     """
 
     kind: Kind
@@ -183,7 +192,12 @@ class Extractor(Protocol):
 
 @frozen
 class Found:
-    """An item and where a reader found it. `scope` holds segments to add to the importing handle's."""
+    """An item and where a reader found it. `scope` holds segments to add to the importing handle's.
+
+    By default the item's source is the file, its external id stands for its text, and its revision is the
+    time when the file was saved. With another source, write an id that is unique only within the file as
+    `RESOLVED_PATH#:ID`.
+    """
 
     item: Item
     file: str
@@ -197,3 +211,12 @@ class Reader(Protocol):
 
     def read(self, paths: Sequence[Path]) -> Iterator[Found | Problem]:
         """Read all the files that fell to this reader, so that they may refer to each other."""
+
+
+class Writer(Protocol):
+    @property
+    def suffixes(self) -> Collection[str]:
+        """Endings such as ".csv", which choose this writer when `export` is given no format."""
+
+    def write(self, memories: Iterable[Memory], path: Path) -> None:
+        """Fill the file. Core moves it into place once it is whole."""
