@@ -35,6 +35,28 @@ def test_an_edge_names_what_its_memory_knew_only_by_id(mem):
     assert [edge.target for edge in mem.neighbors("Ana")] == [Entity("ship", "Tern", "S1")]
 
 
+def test_recall_by_an_alias_finds_what_is_said_under_the_name(mem):
+    mem.remember_many([defining("S1", "Tern", "Old Girl"), "Tern carries coal.", "Gull carries tea."])
+    assert {hit.memory.text for hit in mem.recall("Old Girl")} == {"Tern is a ship.", "Tern carries coal."}
+
+
+def test_a_plugin_that_hides_nothing_from_a_handle_is_not_asked_about_each_memory(tmp_path):
+    class Blind:
+        @hookimpl
+        def troth_sees_all(self, request):
+            return request.role == "owner"
+
+        @hookimpl
+        def troth_authorize(self, request):
+            return "no" if request.action in ("see", "export") else None
+
+    with troth.open(tmp_path, config=BARE, plugins=[Blind()]) as mem:
+        mem.remember("Tern is a ship.")
+        assert (mem.count(), mem.as_agent().count()) == (1, 0)
+        with pytest.raises(troth.NotAllowed):
+            mem.export(tmp_path / "out")
+
+
 def test_a_plugin_looks_up_names_and_mentions(mem):
     mem.remember_many([defining("S1", "Tern", "Old Girl"), defining("S2", "Gull", "Old Girl")])
     seen = mem.remember_many([Item("We saw her.", entities=[Entity("ship", "Tern")])])[0].memory

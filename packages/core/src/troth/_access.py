@@ -1,5 +1,6 @@
 """Who a handle acts for, and what it may do."""
 
+from functools import cached_property
 from typing import Literal
 
 from attrs import frozen
@@ -27,9 +28,12 @@ class Access:
     also_read: tuple[Place, ...] = ()
     restrictions: tuple[tuple[str, str], ...] = ()
 
-    @property
+    @cached_property
     def filtered(self) -> bool:
-        return bool(self.registry.implementers("troth_authorize"))
+        """Whether some plugin may hide memories from this handle."""
+        answers = self.registry.call("troth_sees_all", request=self._request("see", None))
+        waived = {plugin for plugin, answer in answers if answer is True}
+        return not waived.issuperset(self.registry.implementers("troth_authorize"))
 
     def require(self, action: str, memory: Memory | None = None) -> None:
         if self.role != "owner" and action not in _ALLOWED[self.role]:
@@ -45,9 +49,15 @@ class Access:
         return place == self.home or (self.subtree and place.path[: len(self.home.path)] == self.home.path)
 
     def _denial(self, action: str, memory: Memory | None) -> str | None:
-        if not self.filtered:
+        if not self.registry.implementers("troth_authorize"):
             return None
-        request = Request(
+        request = self._request(action, memory)
+        for plugin, answer in self.registry.call("troth_authorize", request=request):
+            return f"the plugin {plugin}: {describe(answer) if isinstance(answer, Exception) else answer}"
+        return None
+
+    def _request(self, action: str, memory: Memory | None) -> Request:
+        return Request(
             action=action,
             actor=self.actor,
             role=self.role,
@@ -55,6 +65,3 @@ class Access:
             memory=memory,
             restrictions=self.restrictions,
         )
-        for plugin, answer in self.registry.call("troth_authorize", request=request):
-            return f"the plugin {plugin}: {describe(answer) if isinstance(answer, Exception) else answer}"
-        return None

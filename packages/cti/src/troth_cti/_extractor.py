@@ -30,7 +30,7 @@ def _identified(mentions: list[Mention], bench: Workbench) -> list[Mention]:
     known = bench.meanings({mention.entity.id for mention in mentions})
     return [
         evolve(mention, entity=evolve(found[0], aliases=()))
-        if len(found := known.get(mention.entity.id, ())) == 1 and found[0].kind != "entity"
+        if len(found := known.get(mention.entity.id, [])) == 1 and found[0].kind != "entity"
         else mention
         for mention in mentions
     ]

@@ -127,10 +127,12 @@ def _continues_a_name(text: str, start: int) -> bool:
 
 def _is_ordinary(text: str, match: _Match) -> bool:
     written = text[match.start : match.end]
+    if len(written) <= 3:
+        return True
     if not written.isalpha() or not (written[1:].islower() or written.isupper()):
         return False
     is_actor = written[0].isupper() and any(each.kind == "actor" for each in match.meanings)
-    return len(written) <= 3 or (is_common(written) if is_actor else is_word(written))
+    return is_common(written) if is_actor else is_word(written)
 
 
 def _has_context(text: str, match: _Match) -> bool:

@@ -48,8 +48,7 @@ class Cti:
 
     @hookimpl
     def troth_authorize(self, request: Request) -> str | None:
-        asked = [value for name, value in request.restrictions if name == "tlp"]
-        for label in asked if request.role == "owner" else [*asked, self.agent_tlp]:
+        for label in self._ceilings(request):
             if not (ceiling := _tlp.level(label)):
                 return f"{label!r:.40} is not a TLP level. Use one of {', '.join(_tlp.LEVELS)}."
             if request.memory and _tlp.exceeds(request.memory, ceiling, self.unmarked_tlp):
@@ -57,8 +56,16 @@ class Cti:
         return None
 
     @hookimpl
+    def troth_sees_all(self, request: Request) -> bool:
+        return all(_tlp.level(label) == "red" for label in self._ceilings(request))
+
+    @hookimpl
     def troth_tools(self) -> Sequence[Tool]:
         return TOOLS
+
+    def _ceilings(self, request: Request) -> list[str]:
+        asked = [value for name, value in request.restrictions if name == "tlp"]
+        return asked if request.role == "owner" else [*asked, self.agent_tlp]
 
 
 def _later(module: str, name: str) -> Callable[[Any, Host], object]:

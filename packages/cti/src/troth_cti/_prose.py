@@ -58,7 +58,7 @@ _NOUN = re.compile(
     r"(?:['’]s| is an?(?: [\w-]+){0,3})?"
     r"(?: (?:malware|ransomware|backdoor|group|gang|actors?|operators|campaigns?|attacks?|activity|tool))*"
 )
-_CLAUSE = re.compile(r"\b(?:is|are|was|were|has|have|had|will|it|so|any|every)\b|[()]| [a-z]{4,}ing$")
+_CLAUSE = re.compile(r"\b(?:is|are|was|were|has|have|had|will|it|so|any|every|this)\b|[()]| [a-z]{4,}ing$")
 _LONGEST_PHRASE, _LONGEST_SENTENCE = 6, 1500
 
 
@@ -181,7 +181,7 @@ class _Reader:
     def _phrase(self, start: int, end: int) -> Iterator[_Part]:
         article = _ARTICLE.match(self._text, start, end)
         start = article.end() if article else start
-        name = re.sub(r"\s(?:and|or)$", "", self._text[start:end].rstrip(" ,")).strip("\"'“”*`")
+        name = re.sub(r"\s(?:and|or)$", "", self._text[start:end].rstrip(" ,")).strip("\"'“”*`–— ")
         if name[:1].isalnum() and len(name.split()) <= _LONGEST_PHRASE and not _VAGUE.match(name):
             yield _Part(start, start + len(name), name)
 

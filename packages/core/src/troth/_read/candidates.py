@@ -40,7 +40,7 @@ def candidates(view: View, query: Query, wanted: Filter, count: int) -> list[Can
         for place, ids in among.items()
         if ids != []
     }
-    reached, limit = by_graph(view, query), max(POOL, 2 * count)
+    reached, limit = by_graph(query), max(POOL, 2 * count)
     allowed = {place: None if ids is None else set(ids) for place, ids in among.items()}
     while True:
         keyword = {place: by_keyword(view, place, query, limit, ids) for place, ids in few.items()}

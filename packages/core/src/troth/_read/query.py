@@ -1,6 +1,7 @@
 """A question, and the filters that come with it."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +13,16 @@ from troth._index.features import attribute_term
 from troth._item import check_json, check_strings
 from troth._ledger.entries import filter_parts
 from troth._ledger.keys import Place
+from troth._read.graph import Walker
 from troth._read.speakers import named_speakers
 from troth._terms import terms, words
+from troth._text import normal_name
 from troth._view import View
 from troth._vocabulary import Vocabulary
 
 _ABSENT = object()
+_LONGEST_NAME, _WORDS_READ = 6, 64
+_POSSESSIVE = re.compile(r"['’]s$")
 
 
 @frozen
@@ -70,19 +75,38 @@ class AttributeWords:
 
 
 class Query:
-    """Reads the view for its speakers, and embeds the question."""
+    """Reads the view for its speakers and entities, and embeds the question."""
 
     def __init__(self, view: View, text: str) -> None:
         store, named = view.store, named_speakers(view, text)
         self.text, self.speakers = text, named.speakers
         self.terms = terms(text)
         self.attributes = store.attribute_words.within(self.terms)
-        sought = self.terms if named.in_own_words == text else terms(named.in_own_words)
+        self.walker = Walker(view)
+        names = self.walker.proposed(_phrases(text), limit=1)
+        self.walker.aliases.load(names)
+        self.nodes = {name: self.walker.aliases.canonical(name) for name in sorted(names)}
+        """The canonical node of each name in the question that the graph knows."""
+        wording = " ".join((named.in_own_words, *self._proper_names()))
+        sought = self.terms if wording == text else terms(wording)
         self.hashed = [
             *map(store.hasher.term, dict.fromkeys((*sought, *map(attribute_term, self.attributes))))
         ]
-        self.vector = store.embeddings.query(named.in_own_words)
+        self.vector = store.embeddings.query(wording)
+
+    def _proper_names(self) -> Iterator[str]:
+        """Memories call a defined thing by its name or its id, whichever alias the question has."""
+        for name, node in self.nodes.items():
+            entity = self.walker.aliases.defined.get(node)
+            if entity and name not in (normal_name(entity.name), normal_name(entity.id)):
+                yield from dict.fromkeys((entity.name, entity.id))
 
     @cached_property
     def words(self) -> list[str]:
         return words(self.text)
+
+
+def _phrases(text: str) -> set[str]:
+    tokens = text.split()[:_WORDS_READ]
+    runs = (" ".join(tokens[i : i + n]) for i in range(len(tokens)) for n in range(1, _LONGEST_NAME + 1))
+    return {name for run in map(normal_name, runs) for name in (run, _POSSESSIVE.sub("", run))}

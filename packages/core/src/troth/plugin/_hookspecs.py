@@ -64,6 +64,11 @@ def troth_authorize(request: Request) -> str | None:
     """Deny by returning the reason. Any denial or exception wins."""
 
 
+@hookspec
+def troth_sees_all(request: Request) -> bool:
+    """Say that this plugin hides no memory from a handle, which spares asking it about each one."""
+
+
 # Audit
 
 

@@ -155,8 +155,8 @@ def _observables(raw: Mapping[str, Any], stix_type: str) -> Iterator[Entity]:
 
 def _compared(pattern: str) -> list[str]:
     """The addresses and hashes that a pattern tests for."""
-    from stix2patterns.exceptions import ParseException
-    from stix2patterns.v21.pattern import Pattern
+    from stix2patterns.exceptions import ParseException  # type: ignore[import-untyped]
+    from stix2patterns.v21.pattern import Pattern  # type: ignore[import-untyped]
 
     try:
         comparisons = Pattern(pattern).inspect().comparisons

@@ -8,8 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from plyara import Plyara
-from plyara.exceptions import ParseError
+from plyara import Plyara  # type: ignore[import-untyped]
+from plyara.exceptions import ParseError  # type: ignore[import-untyped]
 
 from troth import Entity, Problem
 from troth.plugin import Found, Item
