@@ -21,7 +21,8 @@ keep/**
 """
 FILES = """a.log keep.log x/b.log top.txt x/top.txt build/a.txt x/build/keep.log y/build docs/a/b/draft1.txt
 docs/draft.txt docs/final.txt data/a.txt data/kept.txt #hash.txt a.tmp c.tmp spaced.txt gen/a/b.txt sub/a.log
-sub/local.txt local.txt only/a.py only/a.txt only/deep/b.py only/deep/c.txt keep/a.txt keep/b.py private.txt""".split()  # noqa: SIM905
+sub/local.txt local.txt only/a.py only/a.txt only/deep/b.py only/deep/c.txt keep/a.txt keep/b.py
+private.txt""".split()  # noqa: SIM905
 
 
 def paths(mem):

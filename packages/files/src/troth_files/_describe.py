@@ -65,11 +65,12 @@ class _File:
         self._id, self._owner = f"{root.path.name}/{path}", owner_of(root, path)
 
     def whole(self, doc: str = "", imports: Sequence[Entity] = ()) -> Item:
+        text = f"File {self._path}\n{_shortened(doc, _SUMMARY)}".strip()
         item = Item(
-            f"File {self._path}\n{_shortened(doc, _SUMMARY)}".strip(),
+            text,
             kind="file",
             tags=[CATALOGUE],
-            claims=[_edge(self._id, "imports", module.id) for module in imports],
+            claims=[_edge(text, self._id, "imports", module.id) for module in imports],
             entities=[Entity("file", self._path, self._id), *imports],
         )
         return self._owned(item, "", self._content.hash)
@@ -92,11 +93,15 @@ class _File:
         return Description(items, edges.looked_up if fits else {}, problem)
 
     def _symbol(self, symbol: Symbol, node: str, calls: Sequence[Entity]) -> Item:
+        text = "\n".join(filter(None, self._lines(symbol)))
         item = Item(
-            "\n".join(filter(None, self._lines(symbol))),
+            text,
             kind="symbol",
             tags=[CATALOGUE],
-            claims=[_edge(self._id, "defines", node), *(_edge(node, "calls", each.id) for each in calls)],
+            claims=[
+                _edge(text, self._id, "defines", node),
+                *(_edge(text, node, "calls", each.id) for each in calls),
+            ],
             entities=[Entity(symbol.kind, symbol.name, node), Entity("file", self._id), *calls],
         )
         return self._owned(item, symbol.name, symbol.hash)
@@ -125,8 +130,9 @@ class _File:
         )
 
 
-def _edge(subject: str, attribute: str, value: str) -> Claim:
-    return Claim(subject, attribute, value, "multiple", value_is_entity=True)
+def _edge(text: str, subject: str, attribute: str, value: str) -> Claim:
+    """It spans the whole text, so that no extractor reads code as English."""
+    return Claim(subject, attribute, value, "multiple", span=(0, len(text)), value_is_entity=True)
 
 
 def _shortened(text: str, most: int) -> str:
