@@ -230,10 +230,10 @@ def test_markup_is_text_on_every_page_and_nothing_overflows_a_phone(console, sit
         *PAGES,
         *asked,
         f"memory?id={stored.memory.id}",
-        "memory?id=<img src=x onerror=alert(1)>",
+        f"audit?id={quoted}",
     ):
         console.open(address)
-        if address not in ("add", "tombstones", "audit"):
+        if address.partition("?")[0] not in ("add", "tombstones", "audit"):
             expect(console.main).to_contain_text("<img src=x onerror=alert(1)>")
         assert console.page.locator("main img, body script, [onerror], a:not([href^='#/'])").count() == 0
         assert console.page.evaluate("document.documentElement.scrollWidth") <= 360, address
@@ -272,7 +272,7 @@ def test_a_keyboard_alone_signs_in_and_a_reader_gets_no_controls(console, site):
 def test_an_owner_looks_at_a_scope_beneath_its_own(console, site):
     site.memory.remember("Dana keeps bees.")
     console.sign_in(scope="acme")
-    console.shows(".empty h2", "Nothing is remembered yet")
+    console.shows(".empty h2", "No current memories")
     console.page.get_by_role("button", name="Scope").click()
     console.page.keyboard.type("dana\n")
     console.shows(".card .said", ["Dana keeps bees."])

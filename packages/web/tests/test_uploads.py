@@ -134,3 +134,23 @@ def test_a_busy_worker_turns_an_upload_away(start, halting, monkeypatch, spool):
     halting.go.set()
     site.wait(job)
     assert site.upload({"a.md": NOTES})["state"] == "finished"
+
+
+def test_a_job_stops_when_its_server_does(start, halting):
+    site = start(plugins=[halting])
+    job, jobs = halted(site), site.client.app.state.jobs
+    closing = threading.Thread(target=jobs.close)
+    closing.start()
+    jobs._closing.wait()
+    halting.go.set()
+    closing.join()
+    assert "Upload the files again" in site.wait(job)["error"]
+
+
+def test_a_job_does_not_bring_its_erased_scope_back(start, halting):
+    site = start(plugins=[halting])
+    job = halted(site)
+    assert site.client.delete("/v1/scope?confirm=acme/dana").json()["ids"]
+    halting.go.set()
+    site.client.app.state.jobs.close()
+    assert site.client.get(f"/v1/jobs/{job['id']}").status_code == 404

@@ -134,7 +134,7 @@ export async function drawGraph(container, centre, edges, signal, { asPaths, onE
       root: start,
       visit: (each, edge, from, index, depth) => void (steps[depth] ??= []).push(each),
     });
-    const apart = Math.max(720 / (steps.length - 1), 200);
+    const apart = Math.max((cy.width() * 0.7) / (steps.length - 1), 200);
     const place = (column, depth) =>
       column.map((each, index) => {
         const [aside, down] = column.length > 8 ? [index % 2 ? 80 : -80, 26] : [0, 60];

@@ -123,6 +123,8 @@ async function content(signal) {
     countReviews();
     return await page.draw(given, signal);
   } catch (error) {
+    if (error.status === 404)
+      return empty("No such memory", "It has been erased, or was never in this scope.");
     if (error.status !== 401)
       return empty("This page cannot be shown", error.message, button("Try again", refresh));
     session.start();

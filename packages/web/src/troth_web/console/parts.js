@@ -21,7 +21,7 @@ export const table = (columns, body) =>
     "div.scroll",
     { tabindex: 0 },
     h(
-      "table",
+      columns.length > 4 ? "table.wide" : "table",
       h(
         "thead",
         h(

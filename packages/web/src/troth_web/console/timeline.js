@@ -6,7 +6,7 @@ import { day, interval, short } from "./format.js";
 import { status, withheld } from "./parts.js";
 import { to } from "./routes.js";
 
-const ROW = 56;
+const ROW = 60;
 const BAR = 12;
 const MOST_ROWS = 24;
 const MOST_TICKS = 4;
@@ -68,19 +68,16 @@ export function timeline(history, chosen) {
   );
   return [
     h(
-      "div.scroll",
-      h(
-        "div.timeline",
-        { "--row": `${ROW}px` },
-        h("ol", memories.map(label)),
-        svg(
-          "svg",
-          { height: height + 24, "aria-hidden": "true" },
-          head,
-          moments.map(tick),
-          memories.map(bar),
-          memories.map(arrow),
-        ),
+      "div.timeline",
+      { "--row": `${ROW}px` },
+      h("ol", memories.map(label)),
+      svg(
+        "svg",
+        { height: height + 24, "aria-hidden": "true" },
+        head,
+        moments.map(tick),
+        memories.map(bar),
+        memories.map(arrow),
       ),
     ),
     history.length === 1 && h("p.muted", "It replaced nothing, and nothing has replaced it."),

@@ -60,7 +60,7 @@ export default async function entityPage(given, signal) {
 }
 
 async function mostNamed() {
-  const { entities } = await get("stats", { newest: 2000 });
+  const { complete, entities } = await get("stats", { newest: MOST_READ });
   if (!entities.length)
     return empty("No entities yet", "They appear as memories name people, places and things.");
   const draw = ({ entity, count }) =>
@@ -70,7 +70,10 @@ async function mostNamed() {
       h("strong", entity.name),
       h("small.muted", entity.kind !== "entity" && `${entity.kind} · `, plural(count, "memory", "memories")),
     );
-  return [h("h2.label", "Named most often of late"), h("div.tiles", entities.map(draw))];
+  return [
+    h("h2.label", `Named most often${complete ? "" : `, in the newest ${number(MOST_READ)} memories`}`),
+    h("div.tiles", entities.map(draw)),
+  ];
 }
 
 async function linksOf(given) {

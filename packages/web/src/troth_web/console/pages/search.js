@@ -9,7 +9,7 @@ const HITS = 20;
 const SIGNALS = {
   keyword: "Same words",
   vector: "Similar meaning",
-  graph: "Linked in the graph",
+  graph: "Graph link",
   context: "Context",
   speaker: "Speaker named",
   date: "Date named",
@@ -34,7 +34,7 @@ export default async function search(given) {
           name: "q",
           value: q,
           "aria-label": "Question",
-          placeholder: "Ask a question, or give a few words",
+          placeholder: "Ask, or give a few words",
           autofocus: !q,
         }),
         submit("Search"),
@@ -54,7 +54,7 @@ export default async function search(given) {
 function nothing(asked) {
   if (asked) return empty("Nothing found", "Try other words or another date, or include what has ended.");
   const add = session.may("agent") && h("a.button.primary", { href: to("add") }, "Add a memory");
-  return empty("Nothing is remembered yet", "What an agent remembers in this scope will show here.", add);
+  return empty("No current memories", "What an agent remembers in this scope will show here.", add);
 }
 
 async function newest(filter, dates) {
