@@ -1,5 +1,6 @@
 """The YAML or TOML block at the top of a Markdown file."""
 
+import json
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -11,6 +12,7 @@ from troth_formats._dates import Order, when
 from troth_formats._rows import FIELDS, plain_name, tag_list
 
 _SETTING = re.compile(r"""["']?[\w -]+["']?\s*[:=]|#|\[""")
+_NOT_PLAIN = "The front matter is not plain YAML or TOML settings, so the text came in without it. Mend it."
 _LONGEST = 64_000
 _DEEPEST = 32
 
@@ -44,8 +46,15 @@ def arguments(matter: list[str], order: Order | None) -> dict[str, Any]:
         elif field == "tags":
             found["tags"] = [*found.get("tags", ()), *tag_list(value)]
         else:
-            found.setdefault("metadata", {})[str(name)] = to_json(value)
+            found.setdefault("metadata", {})[str(name)] = _as_json(value)
     return found
+
+
+def _as_json(value: object) -> Any:
+    try:
+        return json.loads(json.dumps(to_json(value), allow_nan=False))
+    except (TypeError, ValueError):
+        raise InvalidInput(_NOT_PLAIN) from None
 
 
 def _load(matter: list[str]) -> dict[Any, Any]:
@@ -64,9 +73,7 @@ def _load(matter: list[str]) -> dict[Any, Any]:
             return loaded
     except (yaml.YAMLError, ValueError, RecursionError):
         pass
-    raise InvalidInput(
-        "The front matter is not plain YAML or TOML settings, so the text came in without it. Mend it."
-    )
+    raise InvalidInput(_NOT_PLAIN)
 
 
 def _check_shape(text: str) -> None:

@@ -48,7 +48,7 @@ def records(path: Path, lists: Collection[str] = ()) -> Iterator[Record | Proble
 def _is_lines(path: Path) -> bool:
     """Files are often misnamed, so the first lines have a say."""
     first = [line.strip() for line in next(chunks(path), "").split("\n") if line.strip()][:2]
-    if first and first[0] in ("[", "{"):
+    if first and (first[0] in ("[", "{") or (len(first) == 1 and first[0][0] == "[")):
         return False
     if len(first) == 2 and first[0][0] + first[0][-1] == "{}":
         return True

@@ -19,6 +19,7 @@ from troth_formats._files import FileReader, Unreadable
 from troth_formats._rows import tag_list
 from troth_formats._shapes import each, filled, first, needed, relation
 
+_SQLITE = b"SQLite format 3"
 _SOURCE = "zettelforge"
 _COMPANIONS = ("-wal", "-shm")
 _KEPT = (
@@ -40,22 +41,35 @@ _EDGES = """
 
 class ZettelForgeReader(FileReader):
     def sniff(self, path: Path, head: bytes) -> float:
-        if path.name.endswith(_COMPANIONS) and (database := Path(str(path)[:-4])).is_file():
-            with database.open("rb") as file:
-                head = file.read(65536)
-        return 0.9 if head.startswith(b"SQLite format 3") and b"content_raw" in head else 0.0
+        database = Path(str(path)[:-4]) if path.name.endswith(_COMPANIONS) else path
+        if database == path and not head.startswith(_SQLITE):
+            return 0.0
+        # A young database may have its schema in its log alone.
+        start = _start(database) + _start(Path(f"{database}-wal"))
+        return 0.9 if start.startswith(_SQLITE) and b"content_raw" in start else 0.0
 
     def read(self, paths: Sequence[Path]) -> Iterator[Found | Problem]:
         return super().read([path for path in paths if not path.name.endswith(_COMPANIONS)])
 
     def read_file(self, path: Path) -> Iterator[Found | Problem]:
+        # Even a reader would leave a log beside a database that uses one and is closed.
+        is_closed = _start(path)[18:19] == b"\2" and not Path(f"{path}-wal").exists()
         try:
-            with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+            with closing(
+                sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={is_closed:d}", uri=True)
+            ) as database:
                 database.row_factory = sqlite3.Row
                 database.text_factory = lambda text: text.decode(errors="surrogateescape")
                 yield from _read(path, database)
         except sqlite3.Error as error:
             raise Unreadable(f"This ZettelForge store cannot be read ({error}). Copy it again.") from None
+
+
+def _start(path: Path) -> bytes:
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(262144)
 
 
 def _read(path: Path, database: sqlite3.Connection) -> Iterator[Found | Problem]:
