@@ -1,0 +1,191 @@
+"""What speaks for or against an update that nothing rules out."""
+
+from functools import cached_property
+
+from troth_extract_rules._comparison import Comparison, families, matters, opener, share
+from troth_extract_rules._dates import HINTS
+from troth_extract_rules._lexicon import lexicon
+from troth_extract_rules._objections import is_rival
+from troth_extract_rules._phrases import GROUP, SELF, is_name, phrases
+from troth_extract_rules._statements import meaningful, person, stems
+from troth_extract_rules._tokens import MEASURES
+
+_CUES = ("now", "correction", "instead", "change", "cease", "finish", "start", "new")
+
+
+class Evidence:
+    def __init__(self, pair: Comparison) -> None:
+        self.pair, was, now = pair, pair.was, pair.now
+        topic, subject = stems(pair.topic), stems(meaningful(now.subject))
+        self.lost = [t for t in pair.lost if t.stem not in topic]
+        self.gained = [t for t in pair.gained if t.stem not in subject or not topic & subject]
+        self.verb_kept = bool(was.verb and was.verb.stem in pair.new.stems)
+        self.family = bool(families(self.lost) & families(pair.gained))
+        self.name = any(map(is_name, self.lost)) and any(map(is_name, pair.gained))
+        spoken_of = [t for t in pair.old.words if t.stem not in topic & subject or t is pair.topic[-1]]
+        self.matter = matters([t for t in pair.new.words if t.stem not in topic])
+        self.akin = bool(matters(spoken_of) & self.matter)
+        said = stems(pair.value) or ({was.verb.stem} if was.verb else set())
+        self.denied = pair.flipped * share(said, pair.new.stems)
+        timeless = (
+            p.words for p in phrases(now.rest) if not any(t.kind == "date" or t.low in HINTS for t in p.words)
+        )
+        self.extra = {
+            t.stem for words in timeless for t in meaningful(words) if t.form != "past"
+        } - pair.old.stems
+        self.over = (
+            pair.flipped
+            and not now.negated
+            and "dislike" not in now.cues
+            and bool(subject)
+            and subject <= pair.old.stems
+            and not self.extra
+        )
+        self.many = (
+            pair.count == "multiple" and not pair.flipped and not pair.displaced and not is_rival(pair)
+        )
+        is_sort = was.opens_with("a", "an") or now.opens_with("a", "an")
+        is_quality = pair.count != "single" and not any(t.kind or is_name(t) for t in pair.value)
+        self.describes = not was.verb and was.tense != "label" and (is_sort or is_quality)
+        unnamed = any(t.tag in ("pron", "det") and t.low not in SELF | GROUP for t in was.subject[-1:])
+        self.vague = unnamed or (bool(pair.value) and stems(pair.value) <= lexicon().vague)
+
+    @cached_property
+    def grounds(self) -> str | None:
+        """What would make this an update, in words for the audit trail. None if nothing would."""
+        pair = self.pair
+        related = pair.about > 0 or bool(pair.old.stems & pair.new.stems) or self.akin or self.family
+        tests = {
+            "the old value is named as gone": pair.displaced,
+            "a correction": "correction" in pair.shifts and (related or pair.recounted),
+            "a denial": self.denied >= 0.5,
+            "its subject has ended": self.over,
+            "the opposite": pair.opposed and related,
+            "another figure": pair.recounted and related,
+            "same words, another value": pair.same_frame,
+            "a change": bool(pair.shifts) and related,
+            "news on the same matter": self._is_news(),
+        }
+        return next((name for name, holds in tests.items() if holds), None)
+
+    def _is_news(self) -> bool:
+        pair = self.pair
+        happened = pair.now.tense in ("past", "perfect") or bool(pair.new.cues & {"finish", "start", "new"})
+        if not pair.topic:
+            return self.akin and happened or self.family and pair.about > 0
+        return (
+            (self.akin or self.family or self.denied > 0)
+            and (happened or pair.about > 0)
+            or (pair.about >= 0.5 and (happened or pair.same_verb))
+        )
+
+    @property
+    def is_firm(self) -> bool:
+        """Whether the grounds are of a kind that may hide a memory, if the scorer is sure too."""
+        pair = self.pair
+        if self.vague or (self.many and pair.same_verb and pair.shifts <= {"now"}):
+            return False
+        if pair.shifts or pair.new.cues & {"finish", "start", "new"}:
+            return self._has_same_attribute()
+        if pair.flipped:
+            return self.denied == 1 and pair.about > 0 or self.over
+        if pair.opposed or self.family and pair.same_frame and not self.describes:
+            return pair.about > 0
+        if pair.recounted:
+            return (
+                pair.same_verb
+                and opener(pair.was) == opener(pair.now)
+                or self.akin
+                or bool(self.pair.figures[0][0].unit)
+                or not pair.same_subject
+            )
+        return (
+            pair.same_frame
+            and not self.describes
+            and (pair.count == "single" or not pair.was.verb or pair.was.passive and self.name)
+        )
+
+    def _has_same_attribute(self) -> bool:
+        """A sign of change says that something is different, and more is needed to tell what."""
+        pair = self.pair
+        if pair.displaced or pair.opposed or self.denied or self.over or pair.recounted or self.family:
+            return True
+        if self.akin or self.verb_kept or (pair.same_verb and not self.describes):
+            return True
+        is_bare = not self.matter and bool(pair.shifts & {"change", "instead"}) and not pair.was.verb
+        return "correction" in pair.shifts or (is_bare and self.name)
+
+    def features(self) -> dict[str, float]:
+        """What the scorer weighs. Each feature has a second weight for texts with a sign of change."""
+        found = {name: float(value) for name, value in (self._sameness() | self._change()).items() if value}
+        return found | {f"{name}, cued": value for name, value in found.items() if self.pair.shifts}
+
+    def _sameness(self) -> dict[str, float]:
+        pair, was, now = self.pair, self.pair.was, self.pair.now
+        topic, subject = stems(pair.topic), stems(meaningful(now.subject))
+        words, frame, one = lexicon(), pair.same_frame, pair.count == "single"
+        definite = was.tense == "label" or any(
+            t.low in ("the", "our", "my") or t.tag == "'s" for t in was.subject
+        )
+        return {
+            "same subject": pair.about,
+            "same named subject": pair.about * bool(topic),
+            "subject lost": bool(topic) and not pair.about,
+            "stranger as subject": bool(subject) and not subject & pair.old.stems,
+            "subject narrowed": bool(subject & topic) and bool(subject - pair.old.stems),
+            "speaker as subject": bool(person(was.subject)),
+            "words in common": share(pair.old.stems, pair.new.stems),
+            "nothing in common": not pair.old.stems & pair.new.stems,
+            "value kept": share(stems(pair.value), pair.new.stems),
+            "same verb": self.verb_kept,
+            "other verb": bool(was.verb and now.verb) and not self.verb_kept and pair.shifts <= {"now"},
+            "same preposition": bool(opener(was)) and opener(was) in {p.opener for p in phrases(now.rest)},
+            "other shape": not was.verb and not now.verb and opener(was) != opener(now),
+            "same frame": frame,
+            "same frame, one value": frame and one,
+            "same frame, a name": frame and self.name,
+            "same frame, definite": frame and definite and not self.many,
+            "a description": self.describes,
+            "one value": one,
+            "many values": self.many,
+            "many values, same verb": self.many and pair.same_verb,
+            "same matter": self.akin,
+            "other matter": bool(self.matter) and not self.akin and not self.verb_kept and not pair.recounted,
+            "both of known matters": bool(matters(self.lost)) and bool(self.matter) and not self.akin,
+            "another attribute": not self.akin
+            and any(t.low in words.nouns or t.low in words.attributes for t in pair.gained),
+            "new qualifier": bool(meaningful(now.lead)) and not was.lead,
+            "vague": self.vague,
+            "wordy": min(len(pair.gained), 10) / 10,
+        }
+
+    def _change(self) -> dict[str, float]:
+        pair = self.pair
+        figure_on = [any(t.kind in MEASURES for t in side) for side in (self.lost, pair.gained)]
+        return {
+            "another figure": pair.recounted,
+            "another figure, same thing": pair.recounted and bool(pair.old.stems & pair.new.stems),
+            "only figures differ": pair.only_figures_differ,
+            "another unit": bool(pair.figures) and not pair.recounted,
+            "figure on one side": any(figure_on) and not pair.figures,
+            "another of a family": self.family,
+            "other family": not self.family
+            and not self.akin
+            and bool(families(self.lost) and families(pair.gained)),
+            "another name": self.name,
+            "a name and no more": self.name and all(is_name(t) or t.form for t in pair.gained),
+            "opposite": pair.opposed,
+            "opposite, same subject": pair.opposed * pair.about,
+            "denied": self.denied,
+            "denied, same subject": self.denied * pair.about,
+            "denied in part": pair.flipped and bool(self.extra),
+            "something else denied": pair.flipped
+            and not self.denied
+            and not pair.opposed
+            and bool(self.extra),
+            "subject ended": self.over,
+            "displaced": pair.displaced,
+            "an event": pair.now.tense == "past" and not pair.shifts,
+            "cue": bool(pair.shifts),
+            **{f"cue: {cue}": cue in pair.new.cues for cue in _CUES},
+        }

@@ -1,0 +1,110 @@
+"""Verdicts on texts that share no slot, and second thoughts on claims that do."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from troth import Claim
+from troth.plugin import Vocabulary
+from troth_extract_rules._claims import RULES
+from troth_extract_rules._comparison import Comparison
+from troth_extract_rules._evidence import Evidence
+from troth_extract_rules._objections import objection
+from troth_extract_rules._lexicon import lexicon
+from troth_extract_rules._phrases import GROUP, content, is_name
+from troth_extract_rules._statements import NOTE, Reading, Statement, read, stems
+from troth_extract_rules._tokens import MEASURES, tokenize
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+
+class Finding(NamedTuple):
+    chance: float
+    reason: str
+    span: tuple[int, int] | None
+    may_end: bool
+    """False where wording is too weak a witness to hide anything, whatever the chance."""
+
+
+@cache
+def _weights() -> Mapping[str, float]:
+    return dict(json.loads(WEIGHTS.read_bytes()))
+
+
+def chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    total = weights["bias"] + sum(weights.get(name, 0.0) * value for name, value in features.items())
+    return 1 / (1 + math.exp(-total))
+
+
+def weigh(old: str, new: str, vocabulary: Vocabulary, *, one_voice: bool = True) -> Finding | None:
+    """The part of the older text that the newer most likely overtakes."""
+    found = [_finding(evidence, old, new, one_voice) for evidence in cases(old, new, vocabulary, one_voice)]
+    return max(found, key=lambda finding: finding.chance, default=None)
+
+
+def _finding(evidence: Evidence, old: str, new: str, one_voice: bool) -> Finding:
+    pair, before, after = evidence.pair, read(old), read(new)
+    whose = not one_voice and any(t.low in GROUP for t in (*pair.old.tokens, *pair.new.tokens))
+    in_passing = not (before.is_note and after.is_note) and not (
+        pair.same_subject and pair.old.names & pair.new.names
+    )
+    span = pair.was.span if before.says_more_than(pair.was) else None
+    may_end = evidence.is_firm and not whose and not in_passing
+    return Finding(chance(evidence.features(), _weights()), evidence.grounds or "", span, may_end)
+
+
+def cases(old: str, new: str, vocabulary: Vocabulary, one_voice: bool = True) -> Iterator[Evidence]:
+    """Each older statement and newer remark for which there are grounds, and no objection."""
+    after, lowered = read(new), old.lower()
+    brief = after.is_note and len(old) <= NOTE
+    for remark in after.remarks:
+        if (not one_voice and remark.is_personal) or not remark.may_touch(lowered, brief=brief):
+            continue
+        before = read(old)
+        notes = brief and before.is_note
+        for statement in before.statements:
+            if not (notes or remark.is_close_to(statement)) or (not one_voice and statement.is_personal):
+                continue
+            pair = Comparison(statement, remark, vocabulary)
+            if (notes or _stands_out(pair)) and not _other_context(before, after, statement, remark):
+                if not objection(pair) and (evidence := Evidence(pair)).grounds:
+                    yield evidence
+
+
+def _stands_out(pair: Comparison) -> bool:
+    """In conversation and longer texts, the same thing must be spoken of in nearly the same words."""
+    if pair.recounted or pair.displaced:
+        return True
+    specific = any(t.kind or is_name(t) for t in pair.value)
+    return pair.same_subject and pair.same_verb and (specific or bool(pair.shifts and pair.flipped))
+
+
+def _other_context(old: Reading, new: Reading, statement: Statement, remark: Statement) -> bool:
+    """A "status: open" under one ticket's name says nothing of "status: closed" under another's."""
+    if len(old.clauses) == 1 or statement.names & remark.names:
+        return False
+    around = old.names - statement.names
+    return (
+        bool(around)
+        and not around & new.names
+        and bool(new.names - stems(t for c in remark.clauses for t in c.rest))
+    )
+
+
+def second_thoughts(old: Claim, new: Claim) -> str | None:
+    """Why two values in a single slot may both hold. Claims that others made are left to core."""
+    if old.rule not in RULES or new.rule not in RULES or old.kind != new.kind or old.negated or new.negated:
+        return None
+    before, after = (content(tokenize(claim.value, 0, len(claim.value))) for claim in (old, new))
+    if new.rule == "verb" and new.attribute in ("home", "location", "birthplace"):
+        regions = [all(t.kind == "region" for t in side) for side in (before, after)]
+        if regions[0] != regions[1] or stems(before) < stems(after) or stems(after) < stems(before):
+            return "one place may lie in the other"
+    figures = [all(t.kind in MEASURES - {"address"} for t in side[:1]) for side in (before, after)]
+    known = any(word in lexicon().nouns or word in lexicon().attributes for word in new.attribute.split())
+    if new.rule == "attribute" and figures[0] != figures[1] and not known:
+        return "values of different kinds"
+    return None
