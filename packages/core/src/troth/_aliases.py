@@ -61,7 +61,8 @@ class Aliases:
     def meanings(self, name: str) -> list[str]:
         """The things that a name can stand for: more than one if it is shared."""
         name = normal_name(name)
-        self.load([name])
+        if name not in self._read:
+            self.load([name])
         if name not in self._subjects:
             return [name]
         reached = self._reach(name, self._subjects)
@@ -80,6 +81,8 @@ class Aliases:
     def group(self, name: str) -> list[str]:
         """Every normal name of the thing, the canonical one first."""
         first = self.canonical(name)
+        if first not in self._values:
+            return [first]
         others = self._reach(first, self._values) - {first}
         return [first, *sorted(other for other in others if self.canonical(other) == first)]
 

@@ -1,8 +1,8 @@
 """All that the ledger says of one memory, and the state that follows from it."""
 
-import copy
 from collections.abc import Sequence
 from datetime import datetime
+from typing import Any
 
 from attrs import define, field
 
@@ -132,7 +132,7 @@ class State:
             recorded_at=said.recorded_at,
             superseded_by=self.successor(max(as_of, now)),
             tags=self.tags,
-            metadata=copy.deepcopy(said.metadata) if said.metadata else {},
+            metadata=_copy(said.metadata),
             claims=self.claims,
             entities=self.entities,
             sources=self.sources,
@@ -192,6 +192,13 @@ class State:
             if covered(self.assertion.text, self.claims, claims, spans):
                 return ending
         return None
+
+
+def _copy(value: Any) -> Any:
+    """Of a JSON value, so that no caller can change what the cache holds."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return list(map(_copy, value)) if isinstance(value, list) else value
 
 
 class Dossier:

@@ -74,7 +74,8 @@ def fuse(
         return None
     before, after = shard.before.values, shard.after.values
     # The first column stands for "no such turn", and stays at zero.
-    rows = np.unique(np.concatenate(([-1], rows, before[rows], after[rows])))
+    rows = np.sort(np.concatenate(([-1], rows, before[rows], after[rows])))
+    rows = np.append(-1, rows[1:][rows[1:] != rows[:-1]])
     own = {name: np.zeros(len(rows)) for name in arms}
     for name, scores in arms.items():
         given = np.fromiter(scores.values(), float, len(scores))

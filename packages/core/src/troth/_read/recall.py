@@ -17,7 +17,7 @@ from troth._read.order import with_disputes
 from troth._read.query import Filter, Query
 from troth._records import Hit
 from troth._terms import terms
-from troth._text import passages
+from troth._text import PASSAGE_BYTES, passages
 from troth._view import View
 from troth.plugin._components import Reranker
 from troth.plugin._gates import Adjustment
@@ -61,7 +61,7 @@ def _hit(view: View, query: Query, candidate: Candidate) -> Hit:
 
 def _passage(view: View, query: Query, state: State) -> str:
     text = state.assertion.text
-    if len(spans := passages(text)) == 1:
+    if len(text) <= PASSAGE_BYTES // 4 or len(spans := passages(text)) == 1:
         return text
     store, snapshot = view.store, view.snapshot(state.place)
     wanted = list(dict.fromkeys(query.terms))[:64]

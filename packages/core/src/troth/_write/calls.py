@@ -26,12 +26,12 @@ BATCH = 256
 
 
 def remember(handle: Troth, items: Sequence[CheckedItem], name: Naming | None = None) -> list[Receipt]:
-    return [receipt for batch in batched(items, BATCH) for receipt in _remember_batch(handle, batch, name)]
+    batches = prepare(handle, handle._access, list(batched(items, BATCH)), name)
+    return [receipt for batch in batches for receipt in _commit_batch(handle, batch)]
 
 
-def _remember_batch(handle: Troth, items: Sequence[CheckedItem], name: Naming | None) -> list[Receipt]:
+def _commit_batch(handle: Troth, batch: Sequence[Prepared]) -> list[Receipt]:
     store, access = handle._store, handle._access
-    batch = prepare(store, handle, access, items, name)
 
     def work(plan: Plan) -> list[Result]:
         # What was dated "now" has begun, even if the clock has been set back since.
@@ -58,7 +58,7 @@ def correct(handle: Troth, memory_id: str, text: str, claims: Any) -> Receipt:
     if claims is None and old.assertion.stated and not old.assertion.claims:
         claims = ()
     item = check_item(as_item(old, text, claims), store.limits)
-    [prepared] = prepare(store, handle, evolve(access, home=old.place), [item])
+    [[prepared]] = prepare(handle, evolve(access, home=old.place), [[item]])
     return commit(store, access, lambda plan: amend.correct(plan, memory_id, prepared)).committed()
 
 

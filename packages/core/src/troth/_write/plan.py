@@ -16,6 +16,7 @@ from troth._errors import NotAllowed
 from troth._ledger.chain import SCOPE_ERASED, event_hash, seal
 from troth._ledger.entries import Actor, Assertion, Entry, Erased, Founding, decode, encode, owner
 from troth._ledger.keys import Place
+from troth._records import Memory
 from troth._time import DAWN, TICK
 from troth._view import Parts, View
 from troth.plugin._ledger import Event, Row, Transaction
@@ -55,6 +56,7 @@ class Plan(View):
         self._added: dict[int, list[Entry]] = defaultdict(list)
         self._stored_entries: dict[tuple[int, ...], list[Entry]] = {}
         self._stored_any: dict[tuple[int, ...], bool] = {}
+        self._last_memories: dict[str, tuple[State, Memory]] = {}
         self._keys: dict[str, set[int]] = {}
         self._derived: dict[tuple[str, str], dict[str, bytes]] = defaultdict(dict)
 
@@ -64,6 +66,7 @@ class Plan(View):
 
     def begin(self, place: Place, action: str) -> None:
         self.now = max(self.store.now(), self.now + TICK)
+        self._last_memories.clear()
         self._read.add(place.key("erasures"))
         self._changes.append(Change(place, action, ""))
 
@@ -148,6 +151,13 @@ class Plan(View):
 
     def _pending(self, keys: Collection[int]) -> list[Entry]:
         return [entry for key in keys for entry in self._added.get(key, ())]
+
+    def memory(self, state: State) -> Memory:
+        """A new memory meets several judges and rivals in one change, so its record is made once."""
+        last = self._last_memories.get(state.id)
+        if not last or last[0] is not state:
+            last = self._last_memories[state.id] = state, super().memory(state)
+        return last[1]
 
     def state(self, place: Place, memory: str) -> State:
         """A memory that is known to exist, with this plan's changes."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,6 +13,7 @@ from attrs import define, field
 
 from troth._access import Access
 from troth._coverage import say_it_all
+from troth._index.features import Feature
 from troth._index.follower import Underived
 from troth._item import CheckedItem
 from troth._ledger.entries import Assertion
@@ -45,8 +47,27 @@ class Prepared:
 
 
 def prepare(
-    store: Store, handle: Troth, access: Access, items: Sequence[CheckedItem], name: Naming | None = None
+    handle: Troth, access: Access, batches: Sequence[Sequence[CheckedItem]], name: Naming | None = None
+) -> Iterator[list[Prepared]]:
+    """Each batch, ready for its plan. While the caller commits one, a thread embeds the next."""
+    store = handle._store
+    upcoming = _draft(handle, access, batches[0], name) if batches else []
+    for following in batches[1:]:
+        batch, upcoming = upcoming, _draft(handle, access, following, name)
+        derive(store, access, batch)
+        with ThreadPoolExecutor(1) as thread:
+            embedded = thread.submit(_derive, store, access, upcoming, [store.embedded])
+            measure(store, access, batch)
+            yield batch
+            embedded.result()
+    measure(store, access, upcoming)
+    yield upcoming
+
+
+def _draft(
+    handle: Troth, access: Access, items: Sequence[CheckedItem], name: Naming | None
 ) -> list[Prepared]:
+    store = handle._store
     with View(store, access) as view:
         floor = view.now
     batch = []
@@ -54,18 +75,16 @@ def prepare(
         item, draft, ruling = screen_item(store.registry, given, access.home.name)
         said = assertion_of(store, handle, name(item) if name else item, max(store.now(), floor))
         batch.append(Prepared(said, draft, ruling, item.retracted_at))
-    measure(store, access, [prepared for prepared in batch if prepared.ruling.action != "refuse"])
     return batch
 
 
 def measure(store: Store, access: Access, batch: Sequence[Prepared], *, assess: bool = True) -> None:
     """Derive what the indexes need, then set each text beside the scope's other memories."""
-    if not batch:
-        return
     derive(store, access, batch)
-    samples = [
-        _sample(store, p.derived.get(store.embedded.name or ""), p.derived[store.terms.name]) for p in batch
-    ]
+    if not (batch := [prepared for prepared in batch if prepared.derived]):
+        return
+    vectors = store.embedded.name or ""
+    samples = [_sample(store, each.derived.get(vectors), each.derived[store.terms.name]) for each in batch]
     with View(store, access) as view:
         if assess and store.registry.implementers("troth_assess"):
             _assess(view, batch, samples)
@@ -74,10 +93,20 @@ def measure(store: Store, access: Access, batch: Sequence[Prepared], *, assess: 
 
 
 def derive(store: Store, access: Access, batch: Sequence[Prepared]) -> None:
-    _reuse_vectors(store, access, batch)
-    for follower in store.followers:
-        feature = follower.feature
-        wanting = [prepared for prepared in batch if feature.name not in prepared.derived]
+    _derive(store, access, batch, [follower.feature for follower in store.followers])
+
+
+def _derive(store: Store, access: Access, batch: Sequence[Prepared], features: Sequence[Feature]) -> None:
+    """Nothing is made of a text that has been refused."""
+
+    def lacking(feature: Feature) -> list[Prepared]:
+        name = feature.name
+        return [each for each in batch if each.ruling.action != "refuse" and name not in each.derived]
+
+    if unembedded := lacking(store.embedded):
+        _reuse_vectors(store, access, unembedded)
+    for feature in features:
+        wanting = lacking(feature)
         values = feature.derive([prepared.said for prepared in wanting]) if wanting else None
         if values and (name := feature.name):
             for prepared, value in zip(wanting, values, strict=True):
