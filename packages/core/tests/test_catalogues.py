@@ -130,3 +130,21 @@ def test_a_record_whose_claims_span_it_is_neither_read_nor_judged_by_wording(tmp
         [record] = mem.remember_many([Item(text, external_id="1", claims=[claim])])
         later = mem.remember("The tern is a ship. It is blue.")
     assert (not record.memory.entities, not later.superseded) == (whole, whole)
+
+
+def test_words_that_two_extractors_read_as_one_attribute_give_one_claim(tmp_path):
+    class Reads:
+        def __init__(self, name, *claims):
+            self.name, self.claims = name, claims
+
+        @hookimpl
+        def troth_components(self):
+            return [Component("extractor", self.name, lambda settings, host: self)]
+
+        def extract(self, utterance):
+            return (Claim("Ana", *claim, span=(0, 14)) for claim in self.claims)
+
+    extractors = [Reads("a", ("sails", "S1")), Reads("b", ("sails", "Tern"), ("owns", "Tern"))]
+    with troth.open(tmp_path, config=BARE, plugins=extractors) as mem:
+        claims = mem.remember("Ana sails Tern.").memory.claims
+    assert [claim.attribute for claim in claims] == ["sails", "owns"]

@@ -120,13 +120,24 @@ def _extract(store: Store, utterance: Utterance) -> list[Claim | Entity]:
                 [c for c in given if not isinstance(c, Entity)], utterance.text, store.limits
             )
             found += check_entities([e for e in given if isinstance(e, Entity)], store.limits)
-            found += (claim if claim.rule else evolve(claim, rule=name) for claim in claims)
+            fresh = [claim for claim in claims if not _is_read(claim, found, store.vocabulary)]
+            found += (claim if claim.rule else evolve(claim, rule=name) for claim in fresh)
         except Exception as error:
             message = (
                 f"The extractor {name} failed ({type(error).__name__}). The text is stored all the same."
             )
             warnings.warn(message, TrothWarning, stacklevel=2)
     return found
+
+
+def _is_read(claim: Claim, earlier: Sequence[Claim | Entity], vocabulary: Vocabulary) -> bool:
+    """Whether another extractor has already read these words as the same attribute."""
+    attribute = vocabulary.canonical(claim.attribute)
+    return any(
+        overlap(claim.span, other.span) and vocabulary.canonical(other.attribute) == attribute
+        for other in earlier
+        if isinstance(other, Claim) and claim.span and other.span
+    )
 
 
 def _span(claim: Claim) -> Span:
