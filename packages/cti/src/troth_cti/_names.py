@@ -15,6 +15,7 @@ _KINDS = {*_SOFTWARE, *_GENERIC, "actor", "campaign", "vulnerability"}
 _LONGEST = 5
 
 _WORD = re.compile(r"[^\W_]+(?:[.@_][^\W_]+)*")
+_ARTICLE = re.compile("(?:the|an?) ", re.IGNORECASE)
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SUFFIX = re.compile(r"(?i:\.exe)$|(?<=[a-z]{3})RAT$")
 _MALWARE = (
@@ -38,7 +39,7 @@ _ARGUMENTS = re.compile(
 )
 _LISTED = re.compile(r"\s*(?:[,/(]|,? (?:and|or))\s*")
 _UNLISTED = re.compile(
-    rf"(?<![\w-])(?<![A-Za-z0-9]{{2}}[A-Z] )(?P<malware>[A-Z]\w{{3,}}) (?:{_MALWARE})\b(?! attack)"
+    rf"(?<![\w-])(?P<malware>[A-Z]\w{{3,}}) (?:{_MALWARE})\b(?! attack)"
     r"|\bOperation(?: [A-Z][\w-]+){1,3}"
 )
 _CONTEXT = 40
@@ -82,7 +83,7 @@ def uncatalogued(text: str) -> Iterator[Mention]:
     for match in _UNLISTED.finditer(text):
         if not (name := match["malware"]):
             yield Mention(*match.span(), Entity("campaign", match[0]))
-        elif not is_word(name):
+        elif not is_word(name) and not _continues_a_name(text, match.start()):
             yield Mention(*match.span("malware"), Entity("malware", name))
 
 
@@ -113,6 +114,8 @@ def _fits(text: str, start: int, end: int, meaning: Entity) -> bool:
     if meaning.kind in _GENERIC:
         is_title = written == stored and not written[1:].islower() and not written.isupper()
         return is_title and not _continues_a_name(text, start)
+    if _ARTICLE.match(written) and not _ARTICLE.match(stored):
+        return False
     if stored in (f"{written} Group", f"{written} Team") and stored != meaning.name:
         return False
     words = re.split("[ -]", written)

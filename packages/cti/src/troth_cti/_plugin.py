@@ -11,7 +11,7 @@ from troth import AuditEvent
 from troth.plugin import Component, Host, Pair, Request, Tool, Verdict, hookimpl
 from troth_cti import _ocsf, _tlp
 from troth_cti._tools import TOOLS
-from troth_cti._vocabulary import ATTRIBUTES, judge_attribution
+from troth_cti._vocabulary import ATTRIBUTES, judge
 
 Level = Literal["clear", "green", "amber", "amber+strict", "red"]
 
@@ -44,7 +44,7 @@ class Cti:
 
     @hookimpl
     def troth_judge(self, pair: Pair) -> Verdict | None:
-        return judge_attribution(pair)
+        return judge(pair)
 
     @hookimpl
     def troth_authorize(self, request: Request) -> str | None:

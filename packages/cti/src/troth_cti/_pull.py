@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import tempfile
-import time
 from collections.abc import Callable, Mapping
 from hashlib import sha256
 from pathlib import Path
+from time import sleep
 from typing import TYPE_CHECKING
 
 from troth import IngestReport, InvalidInput, Troth, TrothError
@@ -134,7 +134,7 @@ class _Download:
             except httpx.HTTPError as error:
                 fault = type(error).__name__
             if attempt < self._retries:
-                time.sleep(min(wait, _LONGEST_WAIT))
+                sleep(min(wait, _LONGEST_WAIT))
         raise TrothError(
             f"{self._name} could not be fetched ({fault}), and nothing was stored. "
             "Check the URL, the credentials and the network."

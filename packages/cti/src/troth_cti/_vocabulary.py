@@ -1,6 +1,6 @@
-"""The attributes of threat intelligence, and the judge of attribution."""
+"""The attributes of threat intelligence, and their judge."""
 
-from troth import Claim
+from troth import Claim, Memory
 from troth.plugin import Attribute, Pair, Relation, Verdict
 
 CATALOGUE = "catalogue"
@@ -15,7 +15,18 @@ ATTRIBUTES = (
 )
 
 
-def judge_attribution(pair: Pair) -> Verdict | None:
+def judge(pair: Pair) -> Verdict | None:
+    if pair.old_claim is None and _reports_activity(pair.old) and _reports_activity(pair.new):
+        # Such claims meet in their slots. Like wording alone must not end either.
+        return Verdict(Relation.COEXISTS, "intelligence accumulates")
+    return _attribution(pair)
+
+
+def _reports_activity(memory: Memory) -> bool:
+    return any(claim.rule and claim.rule.startswith("cti-") for claim in memory.claims)
+
+
+def _attribution(pair: Pair) -> Verdict | None:
     """Only a source itself can change its attribution. Anyone else who differs opens a dispute."""
     old, new = pair.old_claim, pair.new_claim
     if not old or not new or old.attribute != ATTRIBUTED_TO or not _differ(old, new, pair.same_value):

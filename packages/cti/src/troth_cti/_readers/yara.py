@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ from plyara.exceptions import ParseError  # type: ignore[import-untyped]
 from troth import Entity, Problem
 from troth.plugin import Found, Item
 from troth_cti import _tlp
-from troth_cti._identifiers import identifiers
+from troth_cti._identifiers import identifier, identifiers
 from troth_cti._indicators import indicators
 from troth_cti._readers.records import SURE, Malformed, attempt, decode, each_file, edge, item, moment
 from troth_cti._vocabulary import DETECTS, RULE
@@ -23,9 +22,10 @@ _START = (
     r"(?<![\w$#@!.])(?:(?:private|global)\s+){0,2}rule\s+[^\s{:]+\s*(?=[{:/]|meta\b|strings\b|condition\b)"
 )
 _TOKEN = re.compile(
-    rf"""(?P<start>{_START})|(?P<close>\}})|"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)"""
+    rf"""(?P<start>{_START})|(?P<brace>[{{}}])|"(?:[^"\\\n]|\\.)*+"?|//.*|/\*(?s:.*?)(?:\*/|\Z)"""
     r"""|(?:=|matches)\s*/(?![/*])(?:[^/\\\n]|\\.)++/"""
 )
+_IGNORED = re.compile(r"""//.*|/\*(?s:.*?)\*/|\b(?:import|include)\s*"[^"\n]*"|\ufeff""")
 _SUBJECTS = {
     "malware": "malware",
     "malware_family": "malware",
@@ -56,13 +56,16 @@ class _Rules:
         self._parser = Plyara()
 
     def rules(self, path: Path, text: str) -> Iterator[Found | Problem]:
-        starts = [token.start() for token in _TOKEN.finditer(text) if token["start"]]
-        if not starts and re.search(r"\b(?:rule|condition)\b", _TOKEN.sub("", text)):
-            raise Malformed("No rule can be made out. Each begins with `rule NAME {`.", 1)
-        line = 1 + text.count("\n", 0, starts[0]) if starts else 1
-        for start, end in pairwise([*starts, len(text)]):
-            yield from attempt(path, line, self._items(path, text[start:end], line))
-            line += text.count("\n", start, end)
+        line, done = 1, 0
+        for start, end in (*_spans(text), (len(text), len(text))):
+            between = _IGNORED.sub(lambda match: "\n" * match[0].count("\n"), text[done:start])
+            if stray := re.search(r"\S", between):
+                message = "No rule can be made out here. Each begins with `rule NAME {`."
+                yield Problem(str(path), line + between.count("\n", 0, stray.start()), message)
+            line += text.count("\n", done, start)
+            if start < end:
+                yield from attempt(path, line, self._items(path, text[start:end], line))
+            line, done = line + text.count("\n", start, end), end
 
     def _parse(self, source: str, line: int) -> dict[str, Any]:
         self._parser.lexer.lineno = line
@@ -80,7 +83,6 @@ class _Rules:
 
     def _items(self, path: Path, source: str, line: int) -> Iterator[Item]:
         rule = self._parse(source, line)
-        end = max((token.end() for token in _TOKEN.finditer(source) if token["close"]), default=len(source))
         meta = [
             (key.lower(), str(value).strip())
             for pair in rule.get("metadata", ())
@@ -89,24 +91,11 @@ class _Rules:
         name, first = rule["rule_name"], dict(reversed(meta))
         # A rule is often named after what it detects, and must not be taken for it.
         own = Entity(RULE, f"YARA rule {name}", f"yara:{name}")
-        about = "\n".join(
-            [
-                re.sub(r"(?i)CVE_?(\d{4})_?(\d{4,})", r"CVE-\1-\2", name).replace("_", " "),
-                *(value for key, value in meta if not _NOT_ABOUT.search(key)),
-            ]
-        )
-        detected = [found.entity for found in identifiers(about)]
-        detected += (
-            found.entity
-            for key, value in meta
-            if "hash" in key or key.startswith(("md5", "sha"))
-            for found in indicators(value)
-        )
-        detected += (Entity(_SUBJECTS[key], value) for key, value in meta if key in _SUBJECTS and value)
+        detected = list(dict.fromkeys(_detected(name, meta)))
         labels = [value for key, value in meta if key == "tlp"] + _tlp.among(value for _, value in meta)
         yield item(
-            f"YARA rule: {name}. {first.get('description', '')}".strip() + f"\n\n{source[:end]}",
-            [edge(own, DETECTS, other) for other in dict.fromkeys(detected)],
+            f"YARA rule: {name}. {first.get('description', '')}".strip() + f"\n\n{source}",
+            [edge(own, DETECTS, other) for other in detected],
             [*detected, own],
             tags=["yara", RULE, *rule.get("tags", ())],
             metadata={
@@ -119,6 +108,35 @@ class _Rules:
             external_id=name,
             valid_from=_date(first),
         )
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Each rule, up to its closing brace or, if it has none, up to the next rule."""
+    start, depth = None, 0
+    for token in _TOKEN.finditer(text):
+        if token["start"]:
+            if start is not None:
+                yield start, token.start()
+            start, depth = token.start(), 0
+        elif token["brace"] and start is not None:
+            depth += 1 if token["brace"] == "{" else -1
+            if depth <= 0:
+                yield start, token.end()
+                start = None
+    if start is not None:
+        yield start, len(text)
+
+
+def _detected(name: str, meta: Sequence[tuple[str, str]]) -> Iterator[Entity]:
+    words = re.sub(r"(?i)CVE_?(\d{4})_?(\d{4,})", r"CVE-\1-\2", name).replace("_", " ")
+    yield from (found.entity for found in identifiers(words))
+    for key, value in meta:
+        if key in _SUBJECTS and value:
+            yield identifier(value) or Entity(_SUBJECTS[key], value)
+        elif "hash" in key or key.startswith(("md5", "sha")):
+            yield from (found.entity for found in indicators(value))
+        elif not _NOT_ABOUT.search(key):
+            yield from (found.entity for found in identifiers(value))
 
 
 def _date(meta: Mapping[str, str]) -> datetime | None:

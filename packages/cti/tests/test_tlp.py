@@ -1,0 +1,62 @@
+import pytest
+
+import troth
+import troth_cti
+from troth.tools import Catalogue
+
+
+def test_a_ceiling_holds_on_every_route(mem, tmp_path):
+    mem.remember("APT28 uses Zebrocy.", tags=["tlp:green"])
+    secret = mem.remember("APT28 uses Quillet.", metadata={"tlp": "red"}).memory
+
+    def seen(handle):
+        troth_cti.export_stix(handle, tmp_path / "stix")
+        handle.export(tmp_path / "archive")
+        routes = [
+            handle.recall("APT28", history=True),
+            handle.context("APT28"),
+            list(handle.list()),
+            handle.neighbors("Zebrocy", hops=2),
+            troth_cti.profile(handle, "APT28"),
+            troth_cti.timeline(handle, "APT28"),
+            *((tmp_path / name).read_text() for name in ("stix", "archive")),
+        ]
+        return {("Zebrocy" in str(route), "Quillet" in str(route)) for route in routes}, handle.count()
+
+    green = mem.restricted(tlp="TLP:GREEN")
+    assert (seen(mem), seen(green), seen(green.restricted(tlp="red"))) == (
+        ({(True, True)}, 2),
+        *[({(True, False)}, 1)] * 2,
+    )
+    for call in (green.get, green.retract):
+        with pytest.raises(troth.NotFound):
+            call(secret.id)
+
+
+@pytest.mark.parametrize(
+    ("marking", "lowest"),
+    [
+        ({}, "clear"),
+        ({"tags": ["TLP:WHITE"]}, "clear"),
+        ({"metadata": {"TLP": "Amber"}}, "amber"),
+        ({"tags": ["tlp:green"], "text": "TLP:AMBER+STRICT\nA note."}, "amber+strict"),
+        ({"metadata": {"tlp": "purple"}}, "red"),
+    ],
+)
+def test_markings(mem, marking, lowest):
+    mem.remember(**{"text": "A note."} | marking)
+    levels = ("clear", "green", "amber", "amber+strict", "red")
+    assert next(level for level in levels if mem.restricted(tlp=level).count()) == lowest
+
+
+def test_a_misspelt_ceiling_is_an_error(mem):
+    with pytest.raises(troth.NotAllowed, match="not a TLP level"):
+        mem.restricted(tlp="gren").recall("anything")
+
+
+def test_the_settings_bind_agents_and_unmarked_memories(open_store):
+    mem = open_store(agent_tlp="green", unmarked_tlp="amber")
+    mem.remember_many([{"text": "APT28 uses Zebrocy.", "tags": ["tlp:clear"]}, "APT28 uses Quillet."])
+    assert [handle.count() for handle in (mem, mem.as_agent(), mem.as_reader())] == [2, 1, 1]
+    facts = Catalogue(mem).call("cti_profile", {"name": "APT28"})["facts"]
+    assert [fact["value"] for fact in facts] == ["Zebrocy"]
