@@ -142,7 +142,7 @@ class State:
             derived_from=said.derived_from,
             outdated=self.outdated(as_of),
             ended_by_rule="correction" if self.withdrawal else self.end.rule if self.end and ended else None,
-            labels={name: copy.deepcopy(v) for name, v in said.labels.items() if not name.startswith("_")},
+            labels={name: _copy(v) for name, v in said.labels.items() if not name.startswith("_")},
         )
 
     def _apply(self, entry: Entry) -> None:
