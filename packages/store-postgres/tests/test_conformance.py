@@ -1,11 +1,15 @@
 """The suites, and what an index that several processes share must do besides."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
 
 import numpy as np
+import psycopg
 import pytest
 
+from troth import StoreError
 from troth.plugin import Cursor, Event, IndexReset, Row
 from troth.testing import KeywordIndexSuite, LedgerSuite, VectorIndexSuite
 from troth_store_postgres._keywords import PostgresKeywords
@@ -46,6 +50,27 @@ class TestVectors(VectorIndexSuite):
     @pytest.fixture(params=[False, True], ids=["exact", "hnsw"])
     def index(self, filled, request):
         return PostgresVectors(filled, VectorSettings(hnsw=request.param))
+
+
+def test_a_thread_queues_for_its_turn_but_never_for_ever(postgres, monkeypatch):
+    monkeypatch.setattr("troth_store_postgres._database._PATIENCE", 0.2)
+
+    def wait():
+        began = time.monotonic()
+        with ledger.read("chain"):
+            return time.monotonic() - began
+
+    ledger = PostgresLedger(LedgerSettings(postgres.url, pool_size=1))
+    with closing(ledger), ThreadPoolExecutor() as threads, ledger.read("chain"):
+        assert threads.submit(wait).result() >= 0.2
+
+
+def test_a_lost_connection_is_the_stores_error_and_is_replaced(filled, postgres):
+    with filled.read("chain") as snapshot, psycopg.connect(postgres.url) as db:
+        db.execute("SELECT pg_terminate_backend(%s, 5000)", [snapshot._db.info.backend_pid])
+        with pytest.raises(StoreError, match="repeat the call"):
+            snapshot.events(0, 1)
+    assert filled.chains() == ["chain"]
 
 
 def test_erasure_reaches_both_indexes_in_its_own_transaction_and_for_good(filled):

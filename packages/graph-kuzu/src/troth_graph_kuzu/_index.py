@@ -17,9 +17,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-# What is hidden is a memory, and so a link. The test is on each link, the last included: a test on nodes would
-# pass over the end of the walk.
-_WALK = """MATCH (a:Thing)-[walk:Link* SHORTEST 1..{hops:d} (link, _ | WHERE NOT link.memory IN $avoid)]-(b:Thing)
+# What is hidden is a memory, and so a link. The test is on each link, the last included: a test on nodes
+# would pass over the end of the walk.
+_WALK = """
+    MATCH (a:Thing)-[walk:Link* SHORTEST 1..{hops:d} (link, _ | WHERE NOT link.memory IN $avoid)]-(b:Thing)
     WHERE a.key IN $origins"""
 _BATCH = 5000
 

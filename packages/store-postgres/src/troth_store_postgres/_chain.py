@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from troth.plugin import Event, Head, Row
-from troth_store_postgres._database import Connection
+from troth_store_postgres._database import Connection, Database
 
 _SHIFT = 28
 """An entry's number is its event's position, shifted left by this, plus its place among the event's rows."""
@@ -28,8 +28,8 @@ def _first(position: int) -> int:
 
 
 class PostgresChain:
-    def __init__(self, connection: Connection, chain: str, *, lock: bool = False) -> None:
-        self._db, self._id = connection, chain
+    def __init__(self, database: Database, db: Connection, chain: str, *, lock: bool = False) -> None:
+        self._database, self._db, self._id = database, db, chain
         found = self._run(
             f"""SELECT position, hash, recorded_at FROM chains WHERE chain = %(chain)s
             {"FOR NO KEY UPDATE" if lock else ""}"""
@@ -183,8 +183,10 @@ class PostgresChain:
             self._db.execute(f"INSERT INTO {table} SELECT %s, * FROM unnest({arrays})", [self._id, *columns])
 
     def _run(self, query: str, /, **parameters: object) -> list[Any]:
-        cursor = self._db.execute(query, {"chain": self._id, **parameters}, binary=True)
-        return cursor.fetchall() if cursor.rownumber is not None else []
+        # Translated here, or core would blame a lost connection on the index that was reading the snapshot.
+        with self._database.explained():
+            cursor = self._db.execute(query, {"chain": self._id, **parameters}, binary=True)
+            return cursor.fetchall() if cursor.rownumber is not None else []
 
 
 def lock_scope(db: Connection, chain: str, scope: str) -> None:

@@ -18,7 +18,7 @@ from troth_store_postgres._settings import LedgerSettings
 
 Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
 
-_RETRY = 0.5
+_RETRY, _PATIENCE = 0.5, 5.0
 _UNBOUNDED = 10_000
 _SETUP = """SELECT
     set_config('search_path',
@@ -51,25 +51,25 @@ class Database:
         """Wait until fewer than `pool_size` other threads are at work.
 
         The limit is on threads. One that has its turn gets every further connection that it asks for, since
-        threads that each held one and waited for a second would wait for ever.
+        threads that each held one and waited for a second would wait for ever. Nor does any wait long for its
+        turn: it may hold a lock, such as a plugin's, that those at work need.
         """
         self._leave_inherited()
         held, turns = vars(self._local), self._turns
-        if not held.get("depth") and not turns.acquire(timeout=self._settings.timeout):
-            raise StoreError("Every connection to PostgreSQL is busy. Raise [ledger] pool_size or timeout.")
+        taken = not held.get("depth") and turns.acquire(timeout=_PATIENCE)
         held["depth"] = held.get("depth", 0) + 1
         try:
             yield
         finally:
             held["depth"] -= 1
-            if not held["depth"]:
+            if taken:
                 turns.release()
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Connection]:
         """A reader sees one moment. A writer sees whatever was committed before each of its statements."""
         self._leave_inherited()
-        with self._explained():
+        with self.explained():
             db = self._begin("READ COMMITTED" if write else "REPEATABLE READ READ ONLY")
             try:
                 yield db
@@ -127,11 +127,12 @@ class Database:
 
     def _probe(self) -> None:
         """The pool never says why it cannot connect."""
-        with self._explained():
+        with self.explained():
             psycopg.connect(**self._parameters).close()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
+        """Turns psycopg's errors into the store's."""
         try:
             yield
         except psycopg.Error as error:

@@ -21,14 +21,14 @@ class PostgresLedger:
     @contextmanager
     def read(self, chain: str) -> Iterator[PostgresChain]:
         with self.database.turn(), self.database.transaction() as db:
-            yield PostgresChain(db, chain)
+            yield PostgresChain(self.database, db, chain)
 
     @contextmanager
     def write(self, chain: str) -> Iterator[PostgresChain]:
         """Writers queue on the chain's own row, so those of other chains pass them by."""
         with self.database.turn(), self.database.transaction(write=True) as db:
             db.execute("INSERT INTO chains (chain) VALUES (%s) ON CONFLICT DO NOTHING", [chain])
-            yield PostgresChain(db, chain, lock=True)
+            yield PostgresChain(self.database, db, chain, lock=True)
 
     def chains(self) -> list[str]:
         with self.database.transaction() as db:

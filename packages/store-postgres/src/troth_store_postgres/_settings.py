@@ -13,7 +13,7 @@ class LedgerSettings:
     password: str | None = field(default=None, repr=False)
     schema: str = field(default="troth")
     pool_size: int = field(default=8, validator=gt(0))
-    """How many threads of this process may use the ledger at once."""
+    """How many threads of this process use the ledger at once, while others queue."""
     timeout: float = field(default=30.0, validator=gt(0))
     """Seconds to wait for a connection, or for another process's write."""
 
