@@ -1,0 +1,60 @@
+"""Recall as a LangChain retriever."""
+
+import asyncio
+from datetime import date, datetime
+from typing import Any
+
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+from pydantic import ConfigDict, field_validator
+
+import troth
+from troth.plugin import to_json
+from troth.tools import Catalogue, as_text
+
+_OPTIONS = ("k", "as_of", "known_at", "history", "memory_tags", "where")
+_DETAILS = ("id", "scope", "status", "trust", "speaker", "valid_from", "valid_to", "tags")
+
+
+class TrothRetriever(BaseRetriever):
+    """Gives what is true now, or at `as_of`. A call may override any option: `invoke(query, k=2)`."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True, extra="forbid")
+
+    memory: troth.Troth
+    k: int = 4
+    as_of: datetime | date | str | None = None
+    known_at: datetime | date | str | None = None
+    history: bool = False
+    where: dict[str, Any] | None = None
+    memory_tags: list[str] | None = None
+    """Only memories with all of these. LangChain keeps `tags` for its traces."""
+
+    @field_validator("memory")
+    @classmethod
+    def _narrowed(cls, memory: troth.Troth) -> troth.Troth:
+        return Catalogue(memory).memory
+
+    def _get_relevant_documents(self, query: str, *, run_manager: object, **given: Any) -> list[Document]:
+        options = {name: given.pop(name, getattr(self, name)) for name in _OPTIONS}
+        if unknown := given.keys() - {"verbose", "run_id"}:
+            raise troth.InvalidInput(f"Unknown option {min(unknown)!r}. Known: {', '.join(_OPTIONS)}.")
+        hits = self.memory.recall(query, tags=options.pop("memory_tags"), **options)
+        return [_document(hit) for hit in hits]
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: object, **given: Any
+    ) -> list[Document]:
+        return await asyncio.to_thread(self._get_relevant_documents, query, run_manager=run_manager, **given)
+
+
+def _document(hit: troth.Hit) -> Document:
+    memory = hit.memory
+    details = {name: getattr(memory, name) for name in _DETAILS} | {
+        "source": memory.source or memory.author,
+        "score": hit.score,
+        "outdated": hit.outdated,
+        "conflicts": hit.conflicts,
+        "labels": hit.labels,
+    }
+    return Document(as_text(hit), id=memory.id, metadata={**memory.metadata, **to_json(details)})
