@@ -78,6 +78,12 @@ def test_the_latest_revision_wins_in_any_order(mem, write, texts, order):
     assert texts(mem) == [A]
 
 
+def test_saving_a_table_again_leaves_no_mark(mem, write):
+    for sync in (False, True, False):
+        mem.ingest(write("a.csv", f"id,text\n1,{A}"), sync=sync)
+    assert len(mem.audit()) == 1
+
+
 def test_a_persons_changes_outlast_another_import(mem, write, texts):
     records = [{"id": number, "text": text} for number, text in enumerate((A, B, C))]
     mem.ingest(write("a.jsonl", records))

@@ -77,6 +77,8 @@ class CheckedItem:
     position: str | None
     derived_from: tuple[str, ...]
     hold: str | None
+    dated_by_file: bool = False
+    """Whether `revision` is merely when the item's file was saved."""
 
 
 def check_item(given: Item | str | Mapping[str, Any], limits: Limits) -> CheckedItem:

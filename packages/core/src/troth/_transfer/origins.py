@@ -92,9 +92,9 @@ class Origins:
         if name is None:
             self._repeats[text := (path, _digest(item))] += 1
             name = f"{'' if source == path else path + _IN_FILE}{BY_TEXT}{self._repeats[text]}"
-        return evolve(
-            item, source=source, external_id=name, revision=saved if item.revision is None else item.revision
-        )
+        if item.revision is None:
+            return evolve(item, source=source, external_id=name, revision=saved, dated_by_file=True)
+        return evolve(item, source=source, external_id=name)
 
     def name(self, item: CheckedItem) -> CheckedItem:
         """Finish the id of a screened item."""

@@ -6,7 +6,7 @@ from attrs import evolve, frozen
 
 from troth._dossier import State
 from troth._errors import InvalidInput
-from troth._ledger.entries import BY_TEXT, Annotation, Assertion, Ending, Question
+from troth._ledger.entries import Annotation, Assertion, Ending, Question
 from troth._ledger.keys import Place
 from troth._records import Outcome, Receipt, Status, Trust
 from troth._write import tombstones
@@ -169,8 +169,8 @@ def _repeat(plan: Plan, original: State, said: Assertion, prepared: Prepared) ->
     tags = [tag for tag in said.tags if tag not in original.tags]
     origin = (said.source or "", said.external_id or "")
     known = origin in original.origins and (said.revision or 0.0) <= (original.origins[origin] or 0.0)
-    # An id that stands for a text has no rivals to order, so saving its file again need leave no mark.
-    known |= origin in original.origins and origin[1].startswith(BY_TEXT) and not prepared.retracted_at
+    if prepared.dated_by_file and not (prepared.retracted_at and original.until > plan.now):
+        known = origin in original.origins  # saving a file again leaves no mark on what has not changed
     if tags or said.source not in (None, *original.sources) or (said.external_id and not known):
         external_id, revision = (None, None) if known else (said.external_id, said.revision)
         plan.add(

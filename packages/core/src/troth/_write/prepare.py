@@ -42,6 +42,7 @@ class Prepared:
     draft: Draft
     ruling: Ruling
     retracted_at: datetime | None = None
+    dated_by_file: bool = False
     derived: dict[str, bytes] = field(factory=dict)
     nearest: list[tuple[str, float]] = field(factory=list)
 
@@ -74,7 +75,7 @@ def _draft(
     for given in items:
         item, draft, ruling = screen_item(store.registry, given, access.home.name)
         said = assertion_of(store, handle, name(item) if name else item, max(store.now(), floor))
-        batch.append(Prepared(said, draft, ruling, item.retracted_at))
+        batch.append(Prepared(said, draft, ruling, item.retracted_at, item.dated_by_file))
     return batch
 
 

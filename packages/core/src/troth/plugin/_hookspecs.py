@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from troth._handle import Troth
     from troth._records import AuditEvent, Hit
     from troth.plugin._components import Component, Host
-    from troth.plugin._gates import Adjustment, Draft, Pair, Request, Sample, Screening, Tool, Verdict
+    from troth.plugin._gates import Adjustment, Draft, Pair, Recent, Request, Sample, Screening, Tool, Verdict
 
 hookspec = pluggy.HookspecMarker("troth")
 hookimpl = pluggy.HookimplMarker("troth")
@@ -34,7 +34,7 @@ def troth_screen(draft: Draft) -> Screening | None:
 
 
 @hookspec
-def troth_assess(draft: Draft, sample: Sample, recent: Sequence[Sample]) -> Screening | None:
+def troth_assess(draft: Draft, sample: Sample, recent: Recent) -> Screening | None:
     """Like `troth_screen`, but after redaction and embedding, beside the scope's latest 200 memories."""
 
 
