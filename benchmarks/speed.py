@@ -9,6 +9,7 @@ embedding included. Results, each timing included, go to benchmarks/results/spee
 import argparse
 import json
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,6 +65,9 @@ class Run:
     def store(self, system: Any, size: int, scopes: int = 1) -> Any:
         folder = self.work / f"{system.name}-{size}-{scopes}"
         done = folder.with_suffix(".loaded")
+        if size > EMBEDDED and not folder.exists():
+            self.store(system, EMBEDDED).memory.close()
+            shutil.copytree(self.work / f"{system.name}-{EMBEDDED}-1", folder)
         contender = system(folder)
         if not done.exists():
             print(f"Loading {size:,} into {system.name}.", flush=True)
@@ -74,7 +78,7 @@ class Run:
     def batches(self, size: int, scopes: int) -> Iterator[tuple[str, list[dict[str, Any]], Any]]:
         corpus = self.corpus if size <= EMBEDDED else Corpus(self.data, self.work, size)
         step = min(5000, size // scopes)
-        for start in range(0, size, step):
+        for start in range(0 if size <= EMBEDDED else EMBEDDED, size, step):
             # Reading a million texts for claims would take most of the run, and no search needs them.
             bare = {"claims": []} if start >= EMBEDDED else {}
             items = [corpus.item(i) | bare for i in range(start, start + step)]

@@ -14,7 +14,9 @@ from troth._index.resident import ResidentIndex, Shard
 from troth.plugin._components import Floats
 
 _BLOCK = 8192
-_SHORTLIST = 16
+_HEEDED = 255
+"""The most dimensions compared, so that a distance fits a byte."""
+_SHORTLIST = 10
 """Rows rescored for each id asked for, in a scope of 100,000. It grows with the cube root of the size."""
 
 
@@ -48,20 +50,17 @@ class _Shard(Shard):
         if size >= count:
             return np.arange(count)
         offset = vector - self.centre.values
-        weight = np.abs(offset)
-        wanted, heeded = _words(
-            np.array([offset > 0, weight > np.partition(weight, len(weight) // 3)[len(weight) // 3]])
-        )[:, :, None]
-        distances, scratch = (
-            np.empty((len(self.signs.values), _BLOCK), np.uint16),
-            np.empty_like(self.signs.values[0]),
-        )
-        for block, out in zip(self.signs.values, distances, strict=True):
+        strong = np.zeros(len(offset), bool)
+        strong[np.abs(offset).argsort()[-min(_HEEDED, len(offset) * 2 // 3 + 1) :]] = True
+        wanted, heeded = _words(np.array([offset > 0, strong]))[:, :, None]
+        blocks = self.signs.values
+        distances, scratch = np.empty((len(blocks), _BLOCK), np.uint8), np.empty_like(blocks[0])
+        for block, out in zip(blocks, distances, strict=True):
             np.bitwise_and(np.bitwise_xor(block, wanted, out=scratch), heeded, out=scratch)
-            np.add.reduce(np.bitwise_count(scratch), axis=0, dtype=np.uint16, out=out)
+            np.add.reduce(np.bitwise_count(scratch), axis=0, dtype=np.uint8, out=out)
         flat = distances.ravel()[:count]
         step = max(1, size // 200)
-        return np.flatnonzero(flat <= np.partition(flat[::step], size // step)[size // step])
+        return np.flatnonzero(flat <= np.sort(flat[::step], kind="stable")[size // step])
 
 
 def _words(bits: Array) -> Array:
