@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import troth
 from troth_cli import main
-from troth_files import _hook, sync
+from troth_files import _hook, _watch, sync
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Why is it sleeping longer?"}
 FILES = {
@@ -50,6 +50,15 @@ def test_the_commands(cli, mem, tree):
     assert cli("files", "anchor", id) == "anchored to README.md\n"
     verdicts = json.loads(cli("files", "verdicts", id, "--json"))
     assert [each["verdict"] for each in verdicts] == ["intact", "changed", "intact"]
+
+
+def test_watch_prints_the_syncs_that_did_something_until_interrupted(cli, monkeypatch):
+    def watch(memory):
+        yield from (sync(memory), sync(memory))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(_watch, "watch", watch)
+    assert [line[:15] for line in cli("files", "watch").splitlines()] == ["2 files, 2 read"]
 
 
 @pytest.mark.parametrize("client", FILES)

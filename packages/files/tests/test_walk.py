@@ -66,6 +66,8 @@ def test_exclude_adds_patterns_and_can_lift_the_built_in_ones(open_store, tree):
     tree.write(".env.example", "PORT=1")
     sync(mem := open_store(exclude=["*.md", "!.env.example"]))
     assert paths(mem) == {"src/net/retry.py", ".env.example"}
+    sync(mem := open_store(exclude=["*"]))
+    assert paths(mem) == set()
 
 
 def test_a_large_file_is_known_by_its_path(mem, tree, owned, labels):

@@ -25,7 +25,7 @@ _MOST_FACTS, _MOST_MODULE_BYTES = 2000, 40_000
 """What fits in a path's note."""
 _SUMMARY, _SIGNATURE = 400, 200
 _PROSE = (".md", ".markdown", ".rst", ".txt")
-_PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|[\w-]+: .{0,80})+[A-Za-z0-9+/]{40}")
+_PRIVATE_KEY = re.compile(rb"PRIVATE KEY(?: BLOCK)?-----.{0,200}?[A-Za-z0-9+/]{60}", re.DOTALL)
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 

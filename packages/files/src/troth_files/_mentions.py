@@ -83,7 +83,9 @@ def _meanings(roots: Roots, name: str) -> list[Path]:
     """A relative path is tried in the root that this process works in first."""
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path raises for an unknown user)
     if path.is_absolute():
-        return [path]
+        # On Windows, merely to look at another machine's share is to connect to it.
+        is_remote = path.drive.startswith("\\") and all(path.drive != root.path.drive for root in roots)
+        return [] if is_remote else [path]
     bases = [root.path for root in roots]
     with suppress(OSError):
         if here := roots.locate(Path.cwd()):

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 
 from troth import Troth
@@ -19,10 +19,7 @@ def watch(memory: Troth, *, stop: threading.Event | None = None) -> Iterator[Syn
     """Sync now, after every change or hint, and twice a minute for what no event tells of."""
     catalogue, stop = Catalogue(memory), stop or threading.Event()
     while not stop.is_set():
-        with (
-            suppress(FileNotFoundError),
-            closing(_wakings(catalogue, stop)) as wakings,
-        ):  # a root has just gone
+        with closing(_wakings(catalogue, stop)) as wakings:
             for _ in wakings:
                 yield sync(memory)
 
@@ -48,10 +45,15 @@ def _wakings(catalogue: Catalogue, stop: threading.Event) -> Generator[None, Non
         ignore_permission_denied=True,
     )
     due = 0.0
-    with closing(events):
+    try:
         for changes in events:
             if mounted() != roots:
                 return
             if changes or _hints.waiting(store) or time.monotonic() >= due:
                 yield
                 due = time.monotonic() + _IDLE_SECONDS
+    except FileNotFoundError:
+        if mounted() == roots:
+            raise
+    finally:
+        events.close()
