@@ -107,3 +107,9 @@ def test_a_wheel_works_with_core_alone(name, tmp_path):
         f"import troth, troth_{name.replace('-', '_')}; print(troth.open('store').remember('a note').outcome)"
     )
     assert run(python, "-c", code, cwd=tmp_path).strip() == "stored"
+
+
+def test_the_example_plugin_passes_the_suites_with_core_alone(python, tmp_path):
+    example = shutil.copytree(ROOT / "examples" / "troth-example-plugin", tmp_path / "example")
+    run("uv", "pip", "install", "-p", python, wheel("troth-core"), example, "pytest", cwd=tmp_path)
+    assert " passed" in run(python, "-m", "pytest", cwd=example)
