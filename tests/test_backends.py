@@ -1,9 +1,10 @@
-"""Whatever the backend, and whatever befalls its indexes, the answers are those of a healthy built-in store."""
+"""Whatever the backend, and whatever befalls its indexes, it answers as a healthy built-in store does."""
 
 import random
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -23,7 +24,7 @@ def link(a, b, attribute="knows", **options):
 
 
 def fill(memory):
-    memory.remember_many(link(a, b) for a, b in zip(NAMES, NAMES[1:], strict=False))
+    memory.remember_many(link(a, b) for a, b in pairwise(NAMES))
     memory.remember_many(
         link("Zorvex", city, "home", claim_kind="single", valid_from=start)
         for city, start in [("Boston", "2021-01-01"), ("Denver", "2024-01-01")]

@@ -12,7 +12,7 @@ pytest.register_assert_rewrite(f"{__name__}._indexes", f"{__name__}._ledger", f"
 
 from troth.testing._indexes import GraphIndexSuite, KeywordIndexSuite, VectorIndexSuite  # noqa: E402
 from troth.testing._ledger import LedgerSuite  # noqa: E402
-from troth.testing._models import EmbedderSuite, ExtractorSuite, ReaderSuite, RerankerSuite  # noqa: E402
+from troth.testing._models import EmbedderSuite, ExtractorSuite, ReaderSuite, RerankerSuite, WriterSuite  # noqa: E402
 
 __all__ = [
     "EmbedderSuite",
@@ -23,4 +23,5 @@ __all__ = [
     "ReaderSuite",
     "RerankerSuite",
     "VectorIndexSuite",
+    "WriterSuite",
 ]

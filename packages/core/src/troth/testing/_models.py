@@ -1,4 +1,4 @@
-"""What every embedder, reranker, extractor and reader must do."""
+"""What every embedder, reranker, extractor, reader and writer must do."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +8,7 @@ import numpy as np
 import troth
 from troth._config import Limits
 from troth._item import check_claims, check_entities, check_item
-from troth.plugin import Embedder, Extractor, Found, Reader, Reranker, Utterance
+from troth.plugin import Embedder, Extractor, Found, Reader, Reranker, Utterance, Writer
 
 _QUESTION = "Which city does Dana live in?"
 _TEXTS = ["The invoice for the boiler is overdue.", "Dana lives in Denver.", "Otters eat shellfish."]
@@ -79,3 +79,16 @@ class ReaderSuite:
         for each in found:
             assert isinstance(each, Found)
             check_item(each.item, Limits())
+
+
+class WriterSuite:
+    """Needs the fixture `writer`."""
+
+    def test_it_writes_any_memories_or_none(self, writer: Writer, tmp_path: Path) -> None:
+        empty, full = (tmp_path / f"{name}{next(iter(writer.suffixes))}" for name in ("empty", "full"))
+        with troth.open(tmp_path / "store", config={"defaults": []}) as memory:
+            writer.write(memory.list(), empty)
+            memory.remember_many([*_TEXTS, *_AWKWARD])
+            writer.write(memory.list(), full)
+        assert all(suffix.startswith(".") for suffix in writer.suffixes)
+        assert full.stat().st_size > empty.stat().st_size
