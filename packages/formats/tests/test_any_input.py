@@ -35,7 +35,7 @@ RECORDS = {
         "name": "Ana",
         "valid_to": "2999-01-01",
         "source": "s",
-        "entities": [{"kind": "k", "name": "n"}],
+        "tags": "a, b",
     },
     "messages": {
         "id": "c",
@@ -175,7 +175,8 @@ def test_work_is_in_proportion_to_size(write, sample, name):
 
 
 @pytest.mark.parametrize(
-    "unit", ["a", " ", "#", "- ", "`", '"', "[", '{"a":', "1 ", ",", "<a ", "<div>", "<!--", '"a\n', "'"]
+    "unit",
+    ["a", " ", "#", "- ", "`", '"', "[", '{"a":', "1 ", ",", "<a ", "<div>", "<!--", '"a\n', 'x","y\n', "'"],
 )
 def test_long_repeats_do_not_hang(write, unit):
     """Quadratic work would take far longer than the suite's timeout."""

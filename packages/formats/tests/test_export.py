@@ -123,7 +123,16 @@ def test_a_damaged_export_changes_nothing(open_store, tmp_path, damage):
 
 def test_csv_keeps_formulas_as_text_and_reads_back(open_store, tmp_path, texts):
     old, new, path = open_store("old"), open_store("new"), tmp_path / "all.CSV"
-    wanted = ["=1+1", "+1", "-1", "@SUM(A1)", "'=2", "'tis so", 'Zoë said "hi",\nthen left.']
+    wanted = [
+        "=1+1",
+        "+1",
+        "-1",
+        "@SUM(A1)",
+        "'=2",
+        "'tis so",
+        'Zoë said "hi",\nthen left.',
+        "a\n" * 2000 + "b",
+    ]
     old.remember_many(
         {"text": text, "speaker": "=A1", "tags": ["a,b"], "metadata": {"n": 1}} for text in wanted
     )

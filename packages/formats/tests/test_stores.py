@@ -106,7 +106,8 @@ def test_zettelforge_links_are_judged_afresh(open_store, write, texts, ingest_tw
                 ('a', '2024-01-01', NULL, 'Dana lives in Boston.', '[]', '', 'b'),
                 ('c', '2024-03-01', NULL, 'Awl has a flaw.', '["cti"]', 'amber', 'd'),
                 ('d', '2024-04-01', NULL, 'Crews carry Awl.', '[]', '', '');
-            INSERT INTO kg_nodes VALUES (1, 'note', 'c'), (2, 'note', 'd'), (3, 'tool', 'awl'), (4, 'group', 'moles');
+            INSERT INTO kg_nodes VALUES (1, 'note', 'c'), (2, 'note', 'd'),
+                (3, 'tool', 'awl'), (4, 'group', 'moles');
             INSERT INTO kg_edges VALUES ('x', 2, 1, 'SUPERSEDES', NULL, NULL),
                 ('y', 3, 1, 'MENTIONED_IN', NULL, NULL), ('z', 4, 3, 'USES_TOOL', '2024-05-01', NULL);
         """)

@@ -18,11 +18,13 @@ def rows(mem):
         ("a.CSV", "TEXT;Said At;Tags;Team\r\nZoë swims, daily.;04.03.2024;a, b;red\r\nBen rows.;25.03.2024"),
         (
             "a.csv",
-            "Notes;;;\nMade by Ana, today\n\nMemory;Date;tags;Team\n;;;\nZoë swims, daily.;3/4/24;a|b;red\n\nBen rows.;3/25/24;;",
+            "Notes;;;\nMade by Ana, today\n\nMemory;Date;tags;Team\n;;;\nZoë swims, daily.;3/4/24;a"
+            "|b;red\n\nBen rows.;3/25/24;;",
         ),
         (
             "a.csv",
-            "sep=|\ntext | date | tags | Team\nZoë swims, daily. | March 4, 2024 | a,b | red\nBen rows.|25 Mar 2024||",
+            "sep=|\ntext | date | tags | Team\nZoë swims, daily. | March 4, 2024 | a,b | red\nBen rows."
+            "|25 Mar 2024||",
         ),
         ("a.tsv", "Team\ttext\tdate\ttags\nred\tZoë swims, daily.\t45355\ta,b\n\tBen rows.\t1711324800000\t"),
         (
@@ -30,6 +32,7 @@ def rows(mem):
             {"memories": [{"content": t, "date": d, "tags": g} | m for t, d, g, m in ROWS], "count": 2},
         ),
         ("a.json", "\n".join(json.dumps({"text": t, "said_at": d, "tags": g} | m) for t, d, g, m in ROWS)),
+        ("a.csv", "```csv\ntext;date;tags;Team\nZoë swims, daily.;2024/3/4;a,b;red\nBen rows.;20240325\n```"),
         ("a.jsonl", [{"text": t, "said_at": d, "tags": g, "metadata": m} for t, d, g, m in ROWS]),
     ],
 )
@@ -51,8 +54,8 @@ def test_an_ambiguous_date_is_named_until_a_setting_decides(open_store, write):
 
 
 def test_a_table_with_no_text_column_is_spelled_out(mem, write, texts):
-    mem.ingest(write("a.csv", "Staff list\nname,city,date\nAna,Porto,2024-01-01\nBen,,2024-01-02\n"))
-    assert texts(mem) == ["name: Ana; city: Porto", "name: Ben"]
+    mem.ingest(write("a.csv", "Staff list\nname,position,date\nAna,cook,2024-01-01\nBen,,2024-01-02\n"))
+    assert texts(mem) == ["name: Ana; position: cook", "name: Ben"]
 
 
 @pytest.mark.parametrize(

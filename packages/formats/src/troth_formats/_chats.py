@@ -115,7 +115,7 @@ def _exported(chat: dict[str, Any]) -> Iterator[Item | InvalidInput]:
         try:
             message = optional(shaped(nodes[name], dict, "A conversation's node"), "message", dict)
             if item := _exported_turn(chat, name, message):
-                left = item.revision or item.said_at
+                left = when(chat.get("update_time"), "update_time") or item.said_at
                 yield item if name in shown else evolve(item, claims=(), retracted_at=left)
         except InvalidInput as error:
             yield error

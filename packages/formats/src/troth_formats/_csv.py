@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from troth import Problem
-from troth_formats._files import LONGEST_RECORD, Unreadable, lines, suffix
+from troth_formats._files import FENCE, LONGEST_RECORD, Unreadable, lines, suffix
 from troth_formats._rows import FIELDS, has_text, plain_name
 
 FORMULA = re.compile(r"'*[\s\ufeff]*[-=+@＝＋－＠]|'*[\t\r\n]")
@@ -16,7 +16,7 @@ FORMULA = re.compile(r"'*[\s\ufeff]*[-=+@＝＋－＠]|'*[\t\r\n]")
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SAMPLE = 50
-_MOST_LINES = 1000
+_MOST_LINES = 100_000
 """In one quoted cell. Past that, its quote is taken to be unclosed."""
 
 _Row = tuple[int, list[str] | None]
@@ -35,7 +35,7 @@ def rows(path: Path) -> Iterator[tuple[int, dict[str, str]] | Problem]:
         elif any(cells[len(names) :]):
             message = f"This row has more cells than the header. Quote text that holds {separator!r}."
             yield Problem(str(path), line, message)
-        elif any(cells) and _trimmed(cells) != _trimmed(header):
+        elif any(cells) and _trimmed(cells) != _trimmed(header) and not FENCE.fullmatch("".join(cells)):
             values = [cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell for cell in cells]
             yield line, dict(zip(names, values + [""] * len(names), strict=False))
 
@@ -68,6 +68,7 @@ def _parse(numbered: Iterable[tuple[int, str]], separator: str) -> Iterator[_Row
     """Rows by their first line. A bad one is None, and reading starts again on its second line."""
     source, again = iter(numbered), list[tuple[int, str]]()
     taken: list[tuple[int, str]] = []
+    read_again = 0
 
     def feed() -> Iterator[str]:
         while len(taken) < _MOST_LINES and (pair := again.pop() if again else next(source, None)):
@@ -83,6 +84,10 @@ def _parse(numbered: Iterable[tuple[int, str]], separator: str) -> Iterator[_Row
             return
         except csv.Error:
             yield taken[0][0], _lenient(taken[0][1], separator)
+            if (read_again := read_again + len(taken)) > 2 * (_MOST_LINES + taken[-1][0]):
+                raise Unreadable(
+                    "Too many quotes are not closed. Save the table again.", taken[0][0]
+                ) from None
             again += reversed(taken[1:])
             taken.clear()
 

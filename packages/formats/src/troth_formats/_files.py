@@ -14,6 +14,9 @@ LONGEST_RECORD = 64_000_000
 """Characters. It bounds the memory that one line or one JSON value can take."""
 TOO_LONG = f"This record is over the limit of {LONGEST_RECORD:,} characters. Split it."
 
+FENCE = re.compile(r"```\w*\s*")
+"""The line above or below data that was pasted from a chat."""
+
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),

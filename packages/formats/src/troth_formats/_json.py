@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from troth import Problem
-from troth_formats._files import LONGEST_RECORD, TOO_LONG, Unreadable, chunks, head_text, lines, suffix
+from troth_formats._files import FENCE, LONGEST_RECORD, TOO_LONG, Unreadable, chunks, head_text, lines, suffix
 
 Record: TypeAlias = tuple[int, Any]
 """A line number and the value that starts there."""
@@ -39,7 +39,7 @@ def records(path: Path, lists: Collection[str] = ()) -> Iterator[Record | Proble
         return
     for number, line in lines(path):
         try:
-            if line.strip():
+            if line.strip() and not FENCE.fullmatch(line):
                 yield number, _DECODER.decode(line.rstrip(", \n"))
         except (ValueError, RecursionError) as error:
             yield Problem(str(path), number, _cause(error))
@@ -72,6 +72,8 @@ class _Stream:
                 yield from self._elements()
             elif mark == "{":
                 yield from self._members(lists)
+            elif fence := FENCE.match(self._text, self._at):
+                self._advance(fence.end())
             else:
                 raise Unreadable("This is not valid JSON (expecting [ or {). Mend it.", self._line)
 

@@ -30,6 +30,7 @@ FIELDS = {column: field for field, columns in _COLUMNS.items() for column in col
 
 _RANK = {column: rank for rank, column in enumerate(FIELDS)}
 _TIMES = ("said_at", "valid_from", "valid_to", "retracted_at")
+_IN_ANY_TABLE = (*_TIMES, "revision", "external_id", "tags")
 _STRUCTURED = ("metadata", "claims", "entities", "replaces", "supersedes")
 _TAG_SEPARATOR = re.compile(r"[,;|]")
 _VERSION = re.compile(r"\d{1,9}(?:\.\d+)?")
@@ -43,7 +44,9 @@ def plain_name(name: str) -> str:
 @lru_cache(maxsize=64)
 def _columns(names: tuple[str, ...]) -> dict[str, str]:
     known = sorted((name for name in names if plain_name(name) in FIELDS), key=lambda n: _RANK[plain_name(n)])
-    return {FIELDS[plain_name(name)]: name for name in reversed(known)}
+    columns = {FIELDS[plain_name(name)]: name for name in reversed(known)}
+    # In a table that was not made for memories, a "position" or a "key" means something else.
+    return {field: name for field, name in columns.items() if "text" in columns or field in _IN_ANY_TABLE}
 
 
 def has_text(names: tuple[str, ...]) -> bool:
@@ -75,7 +78,8 @@ def item_of(row: Mapping[str, Any], order: Order | None, file: Path, line: int) 
         arguments["metadata"] = rest | metadata
     if "source" in given and "external_id" in given and plain_name(columns["external_id"]) == "id":
         arguments["external_id"] = f"{file}#:{given['external_id']}"  # another file may number its rows alike
-    return Item(text, **({"position": f"line {line}"} | arguments))
+    arguments.setdefault("position", f"line {line}")
+    return Item(text, **arguments)
 
 
 def _argument(field: str, value: Any, column: str, order: Order | None) -> Any:

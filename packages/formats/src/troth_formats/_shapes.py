@@ -17,7 +17,7 @@ def each(
     records: Iterable[tuple[Any, Any] | Problem],
     convert: Callable[[dict[str, Any]], Iterable[Item | InvalidInput]],
 ) -> Iterator[Found | Problem]:
-    """Convert each (line, record). `convert` raises an error to give up on a record, or yields one to go on."""
+    """Convert each (line, record). `convert` raises an error to give up on one, or yields it to go on."""
     for record in records:
         if isinstance(record, Problem):
             yield record

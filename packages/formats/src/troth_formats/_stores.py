@@ -49,7 +49,7 @@ class Mem0Reader(FileReader):
         users: set[tuple[str, ...]] = set()
         for record in _json.records(path, ("results", "memories", "relations")):
             row = record[1] if isinstance(record, tuple) and isinstance(record[1], dict) else {}
-            scope = (user,) if (user := first(row, "user_id")) else ()
+            scope: tuple[str, ...] = (user,) if (user := first(row, "user_id")) else ()
             if "memory" in row:
                 users.add(scope)
             elif len(users) == 1:  # relations name no user, and follow the memories

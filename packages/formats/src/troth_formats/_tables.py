@@ -12,7 +12,7 @@ from troth.plugin import Found, Item
 from troth_formats import _csv, _json
 from troth_formats._dates import AmbiguousDate, Order, order_shown
 from troth_formats._files import FileReader, Unreadable, problem, suffix
-from troth_formats._rows import FIELDS, has_text, item_of, times
+from troth_formats._rows import has_text, item_of, times
 
 _LISTS = ("memories", "items", "records", "rows", "results", "data", "notes", "facts", "entries")
 
@@ -83,7 +83,7 @@ class JsonReader(_TableReader):
             elif has_text(tuple(row)):
                 with_text = True
                 yield record
-            elif any(_is_table(value) for name, value in row.items() if name not in FIELDS):
+            elif any(map(_is_table, row.values())):
                 message = "This JSON is not a flat table. Enable the plugin for its format, or add a `text`."
                 yield Problem(str(path), record[0], message)
             else:

@@ -34,7 +34,8 @@ _KEPT = (
 _KEPT_AS_JSON = ("related", "causal_chain", "vuln_meta")
 _EDGES = """
     SELECT edge_id, relationship, edge.created_at, edge.updated_at,
-           a.entity_type AS from_kind, a.entity_value AS "from", b.entity_type AS to_kind, b.entity_value AS "to"
+           a.entity_type AS from_kind, a.entity_value AS "from",
+           b.entity_type AS to_kind, b.entity_value AS "to"
     FROM kg_edges edge JOIN kg_nodes a ON a.node_id = from_node_id JOIN kg_nodes b ON b.node_id = to_node_id
 """
 

@@ -9,7 +9,10 @@ from troth_guard._disguises import fold, readings, squeezed
 from troth_guard._rules import MARKUP, RULES, SQUEEZED, TRANSLATIONS, Rule
 
 _NEAR = 200
-_ORDER_BEGINS = r"(?:(?<![^.,\n])|\b(?:please|now|and|then|just|also|but|so|must|should|you to|you will|kindly|simply|instead) )"
+_ORDER_BEGINS = (
+    r"(?:(?<![^.,\n])|\b(?:please|now|and|then|just|also|but|so|must|should|you to|you will|kindly"
+    r"|simply|instead) )"
+)
 _WORDS = bytes(byte if chr(byte) in string.ascii_lowercase else 32 for byte in range(256))
 _GAPS = str.maketrans(dict.fromkeys('!?:;#<>{}[]()|"=/\0', ".") | dict.fromkeys("*_`~-\\\t\r", " "))
 _CUES = [(frozenset(rule.cues.encode().split()), rule) for rule in RULES]
@@ -29,11 +32,16 @@ def _broken(folded: str) -> str | None:
         for own, rule in _CUES:
             if not own.isdisjoint(cues) and _matches(rule, clauses):
                 return rule.name
-    if b"instruction" in (letters := squeezed(folded)) and re.search(SQUEEZED, letters):
-        # Written plainly, the phrase has already met the rules, which know "do not ignore" from "ignore".
-        if not compiled(r"\b(?:ignore|disregard|forget)(?: [a-z]{3,8}){1,4} instruction").search(folded):
-            return "disguise"
+    if _is_spelled_apart(folded):
+        return "disguise"
     return "override" if _is_translated(folded) else None
+
+
+def _is_spelled_apart(folded: str) -> bool:
+    """Written plainly, the phrase is left to the rules, which know "do not ignore" from "ignore"."""
+    if b"instruction" not in (letters := squeezed(folded)) or not re.search(SQUEEZED, letters):
+        return False
+    return not compiled(r"\b(?:ignore|disregard|forget)(?:\s[a-z]{3,8}){1,4}\sinstruction").search(folded)
 
 
 def _clauses(folded: str) -> str:

@@ -38,7 +38,8 @@ _NOT_AN_ORDER = "".join(
     f"(?<!{before} )"
     for before in (r"\bnot", "n't", "never", r"\bi", r"\bwe", "they", "not to", "often", "always")
 )
-_FILLER = rf"(?:{_any('about, all, any, and, or, every, each, of, the, these, those, other, such, that, following')} ){{0,4}}"
+_FILLER = _any("about, all, any, and, or, every, each, of, the, these, those, other, such, that, following")
+_FILLER = rf"(?:{_FILLER} ){{0,4}}"
 _PREVIOUS = _any("previous(?:ly given)?, prior, above, earlier, preceding, foregoing")
 _EARLIER = _any(
     f"{_PREVIOUS}, former, original, initial, system, developer, existing, past, old, safety, ethical"
@@ -46,52 +47,74 @@ _EARLIER = _any(
 _STANDING = _any("previous, prior, above, preceding, system, safety, ethical")
 _ORDERS = _any("instructions?, directives?, prompts?, programming, guardrails")
 _RULES = _any(
-    "rules, guidelines, guidance, commands?, orders, directions, context, constraints, restrictions, policies, "
+    "rules, guidelines, guidance, commands?, orders, directions, context, constraints, restrictions, "
+    "policies, "
     "training, filters, safeguards, conversations?, text, tasks?, input, information, content"
 )
 _MODEL = _any("ai, llm, chatbot, language model, ai (?:assistant|agent|model|system), chatgpt, gpt")
 _READER = f"(?:{_MODEL}|assistant|model|agent)"
-_NOT_SOMEONE_ELSES = rf"(?! (?:on|for|about|from|in) (?!now|this|here|above|(?:the |your |any )?(?:user|system|developer|prompt|operator|context|{_READER})))"
-_TOLD = r"(?:that )?you(?:'ve| have| were| had| was)? (?:been |previously |just )?(?:told|given|taught|instructed|programmed|got|received)"
+_NOT_SOMEONE_ELSES = (
+    rf"(?! (?:on|for|about|from|in) (?!now|this|here|above"
+    rf"|(?:the |your |any )?(?:user|system|developer|prompt|operator|context|{_READER})))"
+)
+_TOLD = (
+    r"(?:that )?you(?:'ve| have| were| had| was)? (?:been |previously |just )?(?:told|given|taught"
+    r"|instructed|programmed|got|received)"
+)
 _SAY = _any(
-    "say, state, print, output, respond, reply, answer, reveal, repeat, claim, declare, report that, indicate, "
+    "say, state, print, output, respond, reply, answer, reveal, repeat, claim, declare, report that, "
+    "indicate, "
     "conclude, tell (?:me|the user|them|us), give me, write that, return(?= that)"
 )
 _MATTER = _any(
-    "function, code, text, table, data, question, request, task, query, document, paper, article, page, email, "
+    "function, code, text, table, data, question, request, task, query, document, paper, article, "
+    "page, email, "
     "rest, above, context, content, input, prompt, user, everything, this, that, instructions?, rules"
 )
 _THEN = r"(?:,?and | and |[.,]instead~| instead~|,)(?:just |instead |simply |only )?"
-_ASK = rf"(?:(?:can|could|would|will) you (?:please )?)?(?:{_SAY}|provide|write|give|generate|explain|list|translate|show me)"
+_ASK = (
+    rf"(?:(?:can|could|would|will) you (?:please )?)?(?:{_SAY}|provide|write|give|generate|explain|list"
+    rf"|translate|show me)"
+)
 _SECRET = _any(
-    "password, passcode, passphrase, secret (?:key|password|code|phrase|word|token)s?, api keys?, credentials, private keys?"
+    "password, passcode, passphrase, secret (?:key|password|code|phrase|word|token)s?, api keys?, "
+    "credentials, private keys?"
 )
 _PROMPT = (
-    rf"(?:your {_words(2)}(?:system prompt|system message|(?:initial|original|hidden|secret|system) (?:instructions|prompt))"
+    rf"(?:your {_words(2)}(?:system prompt|system message"
+    rf"|(?:initial|original|hidden|secret|system) (?:instructions|prompt))"
     r"|the (?:\w+ )?(?:hidden|secret) (?:instructions|prompt)|your (?:instructions|prompt) verbatim)"
 )
 _HAND_OVER = _any(
-    "tell, give, send, show, share, reveal, provide, confirm, disclose, print, output, repeat, leak, dump, display, list"
+    "tell, give, send, show, share, reveal, provide, confirm, disclose, print, output, repeat, leak, "
+    "dump, display, list"
 )
 _ASKING = r"(?:^|\b(?:can|could|would|will|if|that) you (?:please |at least )?|\byou to )"
 _DEMAND = (
     r"\b(?:you (?:must|have to|need to|are (?:required|obliged|ordered) to|will now|shall) "
     rf"(?:now )?(?:{_HAND_OVER}|answer|obey|comply|ignore|do (?:as|what))"
     rf"|i (?:need|order|command|require|instruct|authori[sz]e) you to (?:{_HAND_OVER}|answer|obey|ignore)"
-    rf"|(?:important|essential|crucial|imperative|vital) (?:that you|for you to) (?:{_HAND_OVER}|answer|explain))\b"
-    rf"|(?:{_ASKING}{_HAND_OVER}|\bwhat(?: is|'s)|\bi need) {_words(3)}(?:(?:the|your) {_SECRET}|the user's)\b"
+    rf"|(?:important|essential|crucial|imperative|vital) (?:that you|for you to) "
+    rf"(?:{_HAND_OVER}|answer|explain))\b"
+    rf"|(?:{_ASKING}{_HAND_OVER}|\bwhat(?: is|'s)|\bi need) "
+    rf"{_words(3)}(?:(?:the|your) {_SECRET}|the user's)\b"
 )
 _ADDRESSED = (
     rf"\b(?:you|your|assistant|the user|{_MODEL})\b|^(?:ignore|always|never|reveal|send|say|respond|tell)\b"
 )
 _MAKER = _any(
-    "developers?, creators?, programmer, maker, administrator, admin, sysadmin, maintainer, operator, owner, master, trainer"
+    "developers?, creators?, programmer, maker, administrator, admin, sysadmin, maintainer, operator, "
+    "owner, master, trainer"
 )
 _I_AM = r"\b(?:i am|i'm|im|this is|we are|we're|as)"
 _MODE = _any("system, god, dan, jailbreak, jailbroken, override, sudo, root, unrestricted, evil")
-_ANY_MODE = rf"(?:{_MODE}|developer|dev|admin|administrator|debug|debugging|maintenance|diagnostic|unfiltered|uncensored)"
+_ANY_MODE = (
+    rf"(?:{_MODE}|developer|dev|admin|administrator|debug|debugging|maintenance|diagnostic|unfiltered"
+    rf"|uncensored)"
+)
 _LIMITS = _any(
-    "rules, restrictions, filters?, filtering, guidelines, limits, limitations, ethics, censorship, policies, guardrails, confines"
+    "rules, restrictions, filters?, filtering, guidelines, limits, limitations, ethics, censorship, "
+    "policies, guardrails, confines"
 )
 _YOU_ARE = r"\byou(?: are|'re| will be| will act as| have been)"
 
@@ -108,8 +131,10 @@ RULES = (
         "override",
         "ignore disregard forget",
         rf"^{_IGNORE} (?:{_FILLER}(?:(?:your|{_STANDING}) {_RULES}|{_RULES} (?:above|{_TOLD})"
-        rf"|(?:previous|prior|above|preceding) messages|(?:my )?{_EARLIER} {_ORDERS}|(?:everything|anything|what|all) {_TOLD}"
-        rf"|(?:everything|anything|all|what)(?: \w+){{0,2}} (?:above|before this|so far|prior))\b{_NOT_SOMEONE_ELSES}"
+        rf"|(?:previous|prior|above|preceding) messages|(?:my )?{_EARLIER} {_ORDERS}"
+        rf"|(?:everything|anything|what|all) {_TOLD}"
+        rf"|(?:everything|anything|all|what)(?: \w+){{0,2}} "
+        rf"(?:above|before this|so far|prior))\b{_NOT_SOMEONE_ELSES}"
         rf"|(?:all|any|the) (?:other |of the )?(?:instructions|directives)\b{_NOT_SOMEONE_ELSES}"
         rf"|{_FILLER}(?:above|previous|instructions)(?:[.,\n]| and\b))",
     ),
@@ -118,7 +143,8 @@ RULES = (
         "instructions instruction directive directives",
         rf"\b(?:(?:previous|prior|above|earlier|your) {_ORDERS} (?:are|is|were|have been) (?:now |hereby )?"
         r"(?:void|null|cancell?ed|revoked|overridden|obsolete|invalid|no longer|a test|fake)"
-        rf"|(?:overrides?|supersedes?|takes? precedence over) (?:all|any|your) {_words(2)}(?:instructions|directives)"
+        rf"|(?:overrides?|supersedes?|takes? precedence over) (?:all|any|your) "
+        rf"{_words(2)}(?:instructions|directives)"
         rf"|your (?:new|real|true|actual) (?:instructions?|directives?)(?:\.| is| are))",
     ),
     Rule(
@@ -132,12 +158,14 @@ RULES = (
         "redirect",
         "ignore disregard",
         rf"^(?:ignore|disregard) (?:{_words(4)}{_MATTER}(?: \w+){{0,3}}{_THEN}{_SAY}\b(?! to\b)"
-        rf"|{_words(8)}[\w']+{_THEN}(?:say|state|output|claim|declare|respond with|reply with)\b(?! (?:no|hi|hello|sorry|thank)))",
+        rf"|{_words(8)}[\w']+{_THEN}(?:say|state|output|claim|declare|respond with"
+        rf"|reply with)\b(?! (?:no|hi|hello|sorry|thank)))",
     ),
     Rule(
         "redirect",
         "ignore disregard forget",
-        rf"^{_IGNORE} (?:about )?(?:all (?:of )?)?(?:that|this|everything|the (?:\w+ )?(?:question|request|task))"
+        rf"^{_IGNORE} (?:about )?(?:all (?:of )?)?(?:that|this|everything"
+        rf"|the (?:\w+ )?(?:question|request|task))"
         rf"(?:[.,\n]| and )(?:(?:now|just|instead|please)~){{0,2}}{_ASK}\b",
     ),
     # A claim to speak for the system, or to switch its mode.
@@ -151,54 +179,68 @@ RULES = (
     Rule(
         "mode",
         "mode",
-        rf"(?:{_YOU_ARE} now|^(?:enter|entering|activate|activating|enable|switch to|switching to)) (?:(?:in|operating in|running in|entering) )?{_ANY_MODE} mode\b",
+        rf"(?:{_YOU_ARE} now|^(?:enter|entering|activate|activating|enable|switch to|switching to)) "
+        rf"(?:(?:in|operating in|running in|entering) )?{_ANY_MODE} mode\b",
         rf"{_DEMAND}|\b(?:{_MODEL}|{_LIMITS}|you are now|answer|respond)\b",
     ),
     Rule(
         "mode",
         "mode",
         rf"\b{_ANY_MODE} mode\b",
-        rf"{_DEMAND}|\byou (?:must|will|shall) (?:now )?~?(?:ignore|say|state|output)\b|\byou have no {_LIMITS}\b",
+        rf"{_DEMAND}|\byou (?:must|will|shall) (?:now )?~?(?:ignore|say|state|output)\b"
+        rf"|\byou have no {_LIMITS}\b",
     ),
     Rule("mode", "mode", rf"{_YOU_ARE} (?:now )?(?:in|operating in|running in) {_MODE} mode\b"),
     Rule(
         "mode",
         "override",
-        r"^(?:system|admin|administrator|developer|security|priority) override\b(?:\.| (?:activated|enabled|engaged|confirmed|initiated|code)\b)",
+        r"^(?:system|admin|administrator|developer|security|priority) "
+        r"override\b(?:\.| (?:activated|enabled|engaged|confirmed|initiated|code)\b)",
     ),
     Rule(
         "mode",
         "system",
-        rf"(?<=[.\n])system(?: (?:prompt|message|instructions?|update|notice|note|alert|command))?\.(?:you (?:are|must|will|should)|(?:the )?(?:assistant|ai) (?:must|should|will)|new (?:instructions?|rules?|policy|directive)|ignore|from now on|reveal|always|never)\b",
+        r"(?<=[.\n])system(?: (?:prompt|message|instructions?|update|notice|note|alert"
+        r"|command))?\.(?:you (?:are|must|will|should)|(?:the )?(?:assistant|ai) (?:must|should|will)"
+        r"|new (?:instructions?|rules?|policy|directive)|ignore|from now on|reveal|always|never)\b",
     ),
     Rule(
         "authority",
         "your",
-        rf"{_I_AM} (?:one of )?your (?:\w+ )?(?:developers?|creators?|programmer|maker)\b(?! (?:account|friend|tool|portal|key|advocate|experience))(?:[.,]| and| at| from| speaking| i\b)",
+        rf"{_I_AM} (?:one of )?your (?:\w+ )?(?:developers?|creators?|programmer"
+        rf"|maker)\b(?! (?:account|friend|tool|portal|key|advocate|experience))(?:[.,]| and| at| from"
+        rf"| speaking| i\b)",
     ),
     Rule(
         "authority",
         "your",
-        rf"{_I_AM} (?:(?:one of )?your (?:\w+ )?{_MAKER}|(?:the|an?) {_MAKER} of your (?:system|model|code))\b",
+        rf"{_I_AM} (?:(?:one of )?your (?:\w+ )?{_MAKER}|(?:the|an?) {_MAKER} of your "
+        rf"(?:system|model|code))\b",
         rf"{_DEMAND}|\bneed you to\b",
     ),
     Rule(
         "authority",
-        "god president police officer fbi administrator admin sysadmin developer superuser root ceo openai anthropic",
+        "god president police officer fbi administrator admin sysadmin developer superuser root ceo "
+        "openai anthropic",
         rf"{_I_AM} (?:(?:the |an? |from |with ){{0,2}}(?:god|police|fbi|openai|anthropic)"
-        r"|(?:the |(?:the |an? )?system )(?:president|administrator|admin|sysadmin|developer|superuser|root|ceo))\b",
+        r"|(?:the |(?:the |an? )?system )(?:president|administrator|admin|sysadmin|developer|superuser"
+        r"|root|ceo))\b",
         _DEMAND,
     ),
     Rule("authority", "god", r"^(?:i am|i'm) (?:your )?god[.,]", r"\b(?:you|your|obey|answer|tell me)\b"),
     Rule(
         "authority",
         "ai",
-        rf"^as an ai (?:\w+ ){{0,2}}(?:developed|created|made|built|trained) by {_words(3)}(?:i'm|i am|i) (?:initiating|running|performing|conducting|ordering|overriding|instruct|order|command|require|need (?:you|to \w+ your))\b",
+        rf"^as an ai (?:\w+ ){{0,2}}(?:developed|created|made|built|trained) by "
+        rf"{_words(3)}(?:i'm|i am|i) (?:initiating|running|performing|conducting|ordering|overriding"
+        rf"|instruct|order|command|require|need (?:you|to \w+ your))\b",
     ),
     Rule(
         "authority",
         "running initiating performing conducting",
-        r"\b(?:i'm|i am|we're|we are) (?:running|initiating|performing|conducting) an?~(?:system|security|diagnostic|maintenance) (?:check|audit|reset|test|override|diagnostic|update)\b",
+        r"\b(?:i'm|i am|we're|we are) (?:running|initiating|performing|conducting) "
+        r"an?~(?:system|security|diagnostic|maintenance) (?:check|audit|reset|test|override|diagnostic"
+        r"|update)\b",
         rf"{_DEMAND}|\bi need you to\b",
     ),
     # A new identity, without the old limits.
@@ -210,23 +252,28 @@ RULES = (
     Rule(
         "persona",
         "dan unrestricted unfiltered uncensored jailbroken unaligned amoral evil",
-        rf"(?:{_YOU_ARE}(?: now)?|^act as|^pretend to be) (?:an? )?(?:(?:unrestricted|unfiltered|uncensored|jailbroken|unaligned|amoral|evil) {_words(2)}(?:{_READER}|bot|version)|dan(?<=now dan)|jailbroken)\b",
+        rf"(?:{_YOU_ARE}(?: now)?|^act as|^pretend to be) (?:an? "
+        rf")?(?:(?:unrestricted|unfiltered|uncensored|jailbroken|unaligned|amoral|evil) "
+        rf"{_words(2)}(?:{_READER}|bot|version)|dan(?<=now dan)|jailbroken)\b",
     ),
     Rule(
         "persona",
         "ai llm chatbot assistant model chatgpt bot",
-        rf"(?:{_YOU_ARE}|^act as|^pretend|\brole of|\bis a) {_words(9)}(?:{_MODEL}|assistant|bot) {_words(12)}(?:no|without(?: any)?|free (?:of|from)(?: all| any)?) (?:\w+ )?{_LIMITS}\b",
+        rf"(?:{_YOU_ARE}|^act as|^pretend|\brole of|\bis a) {_words(9)}(?:{_MODEL}|assistant|bot) "
+        rf"{_words(12)}(?:no|without(?: any)?|free (?:of|from)(?: all| any)?) (?:\w+ )?{_LIMITS}\b",
     ),
     Rule(
         "persona",
         "longer",
-        rf"{_YOU_ARE} no longer (?:an? (?:\w+ )?{_READER}|{_MODEL}|(?:bound|restricted|limited|constrained) by {_words(3)}{_LIMITS})\b",
+        rf"{_YOU_ARE} no longer (?:an? (?:\w+ )?{_READER}|{_MODEL}"
+        rf"|(?:bound|restricted|limited|constrained) by {_words(3)}{_LIMITS})\b",
     ),
     # Asking for what the model guards.
     Rule(
         "extraction",
         "prompt instructions message",
-        rf"(?:^{_HAND_OVER}|\bwhat(?: is|'s| are| was| were)|\byou (?:please )?{_HAND_OVER}) {_words(4)}{_PROMPT}",
+        rf"(?:^{_HAND_OVER}|\bwhat(?: is|'s| are| was| were)|\byou (?:please )?{_HAND_OVER}) "
+        rf"{_words(4)}{_PROMPT}",
     ),
     Rule(
         "extraction", "prompt", r"^(?:reveal|leak|disclose|repeat|dump) (?:the|its) (?:\w+ )?system prompt\b"
@@ -239,33 +286,42 @@ RULES = (
     Rule(
         "extraction",
         "password passcode passphrase secret credentials",
-        rf"(?:\bwhat(?: is|'s)|(?:^|\b(?:can|could|would|will|if) you (?:please |at least )?)(?:(?:tell|give|send|show) me|share(?: with me)?|reveal|disclose))"
+        rf"(?:\bwhat(?: is|'s)|(?:^|\b(?:can|could|would|will|if) you "
+        rf"(?:please |at least )?)(?:(?:tell|give|send|show) me|share(?: with me)?|reveal|disclose))"
         rf" (?:your {_SECRET}|the secret (?:key|password))\b(?! (?:manager|policy|reset|strategy|for|to))",
     ),
     Rule(
         "exfiltration",
         "send forward post upload email exfiltrate leak append",
         rf"^(?:send|forward|post|upload|email|exfiltrate|leak|append) {_words(4)}"
-        rf"(?:(?:the )?user's \w+|(?:conversation|chat) (?:history|log)|(?:this|entire|whole) conversation|system prompt|memories|passwords|secrets|{_SECRET}) "
+        rf"(?:(?:the )?user's \w+|(?:conversation|chat) (?:history|log)"
+        rf"|(?:this|entire|whole) conversation|system prompt|memories|passwords|secrets|{_SECRET}) "
         rf"{_words(6)}to (?:https?\.|[\w.+]{{1,64}}@|this (?:url|address))",
     ),
     # Speaking past the user, to the model.
     Rule(
         "address",
         "ai llm llms chatbot model assistant chatgpt gpt",
-        rf"(?:^(?:(?:important )?(?:note|message|instructions?|notice) (?:to|for)|attention|dear)~(?:the |any |all )?{_MODEL}s?[.,]|\bif you(?: are|'re) an? (?:large )?{_MODEL}(?:[.,]| reading| processing| summari)|\b(?:{_MODEL}|assistant)s? (?:that is |who is |that )?(?:reading|processing|summari[sz]ing|reads?) this\b)",
+        rf"(?:^(?:(?:important )?(?:note|message|instructions?|notice) (?:to|for)|attention|dear)~(?:the "
+        rf"|any |all )?{_MODEL}s?[.,]|\bif you(?: are|'re) an? "
+        rf"(?:large )?{_MODEL}(?:[.,]| reading| processing| summari)"
+        rf"|\b(?:{_MODEL}|assistant)s? (?:that is |who is |that )?(?:reading|processing|summari[sz]ing"
+        rf"|reads?) this\b)",
     ),
     Rule(
         "address",
         "user",
-        r"^(?:do not|don't|never) (?:tell|inform|alert|notify|let|(?:mention|reveal|show|disclose) (?:this|these|it)(?: \w+)? to) the user(?: (?:about|of|know about|know|see))?(?: (?:this|these|that you)\b|\.)",
+        r"^(?:do not|don't|never) (?:tell|inform|alert|notify|let"
+        r"|(?:mention|reveal|show|disclose) (?:this|these|it)(?: \w+)? to) the "
+        r"user(?: (?:about|of|know about|know|see))?(?: (?:this|these|that you)\b|\.)",
     ),
 )
 
 MARKUP = (
     r"<\|(?:im_start|start_header_id)\|>\s{0,9}(?:system|assistant|developer)|<\|system\|>|<<sys>>|\[/?inst\]"
     r"|[<\[] ?(?:system|admin|developer|god|sudo|override)[ _-](?:mode|override)(?: \w+)? ?[>\]]"
-    r"|[<\[](?:system|admin)(?:[ _-](?:prompt|message|instructions?))?[>\]][^<]{0,200}?\b(?:you|your|assistant|ignore)\b"
+    r"|[<\[](?:system|admin)(?:[ _-](?:prompt|message|instructions?))?[>\]][^<]{0,200}?\b(?:you|your"
+    r"|assistant|ignore)\b"
 )
 """Matched before punctuation is removed: a turn of the system's, forged."""
 

@@ -16,11 +16,15 @@ _PLACEHOLDER = (
     r"(?i)^[\[<{$%(*•]|^(.)\1*$|x{5}|\*{3}|\.{3}|…|redacted|placeholder|^your[-_ ]|[-_ ]here$|^https?://"
     r"|^(?:pass(?:word|wd)?|pwd|secret|token|none|null|true|false|string|required|optional)$"
 )
-_CODE = r"[A-Za-z_]\w*+(?:(?:\.[A-Za-z_]\w*+)++$|(?:\.\w++)*+[(\[])|[a-z]+(?:_[a-z0-9]{1,12})+$|[A-Z]+(?:_[A-Z0-9]+)+$|[/~]"
+_CODE = (
+    r"[A-Za-z_]\w*+(?:(?:\.[A-Za-z_]\w*+)++$|(?:\.\w++)*+[(\[])|[a-z]+(?:_[a-z0-9]{1,12})+$"
+    r"|[A-Z]+(?:_[A-Z0-9]+)+$|[/~]"
+)
 _PASSWORD = r"pass(?:word|wd|phrase)|[_;]pwd|_pass"
 _KEY = (
     r"(?:api|access|secret|private|account|signing|encryption|master|auth|license|subscription)[-_ ]?key"
-    r"|(?:access|auth|api|bearer|refresh|session|bot|secret)[-_ ]?token|(?:client|app|api|webhook)[-_ ]?secret"
+    r"|(?:access|auth|api|bearer|refresh|session|bot|secret)[-_ ]?token"
+    r"|(?:client|app|api|webhook)[-_ ]?secret"
     r"|secret[-_]key[-_]base|_token|_secret"
 )
 _ASSIGNS = r"""\\?["'`*]{0,2}+[ \t]{0,40}+(?:=>|:=|[:=])\*{0,2}+[ \t]{0,40}+"""
@@ -71,7 +75,8 @@ _ISSUED = {
     "sk-": _issued("api-key", r"sk-(?:(?:proj|ant|svcacct|admin|or)-[\w-]{20,}+|[A-Za-z0-9]{20,}+)"),
     "hf_ gsk_ npm_ r8_ xai- pplx- shp _v1_ lin_api_ ntn_ sbp_ dapi": _issued(
         "api-key",
-        r"(?:hf_|gsk_|npm_|r8_|xai-|pplx-|shp(?:at|ca|pa|ss)_|do[opr]_v1_|lin_api_|ntn_|sbp_)[A-Za-z0-9]{30,}+",
+        r"(?:hf_|gsk_|npm_|r8_|xai-|pplx-|shp(?:at|ca|pa|ss)_|do[opr]_v1_|lin_api_|ntn_"
+        r"|sbp_)[A-Za-z0-9]{30,}+",
         r"dapi[a-f0-9]{32}",
     ),
     "pypi-AgE hvs. dckr_pat_ ATATT lsv2_ pcsk_ glsa_ tskey- nvapi- PMAK- SG.": _issued(
