@@ -49,6 +49,13 @@ def test_markings(mem, marking, lowest):
     assert next(level for level in levels if mem.restricted(tlp=level).count()) == lowest
 
 
+def test_a_report_s_header_marks_all_of_it(mem, write):
+    write("a.md", "TLP:AMBER\n\n# Findings\n\nThe port was hit.\n\n# Advice\n\nPatch the cranes.\n")
+    mem.ingest(write("b.md", "Ferries run on time.\n").parent)
+    assert mem.count() > 2
+    assert [each.text for each in mem.restricted(tlp="green").list()] == ["Ferries run on time."]
+
+
 def test_a_misspelt_ceiling_is_an_error(mem):
     with pytest.raises(troth.NotAllowed, match="not a TLP level"):
         mem.restricted(tlp="gren").recall("anything")

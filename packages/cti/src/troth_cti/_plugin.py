@@ -8,7 +8,7 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 from troth import AuditEvent
-from troth.plugin import Component, Host, Pair, Request, Tool, Verdict, hookimpl
+from troth.plugin import Component, Draft, Host, Pair, Request, Screening, Tool, Verdict, hookimpl
 from troth_cti import _ocsf, _tlp
 from troth_cti._tools import TOOLS
 from troth_cti._vocabulary import ATTRIBUTES, judge
@@ -29,6 +29,8 @@ class Cti:
     troth_audit: Callable[[AuditEvent, Host], None] | None = field(init=False)
     """The hook exists only with a log, so that a log that is turned on later starts at the first event."""
 
+    _documents: _tlp.Documents = field(init=False, factory=_tlp.Documents)
+
     @troth_audit.default
     def _sink(self) -> Callable[[AuditEvent, Host], None] | None:
         if not (log := self.ocsf_log):
@@ -41,6 +43,10 @@ class Cti:
         yield Component("extractor", "cti", _later("_extractor", "Extractor"))
         for name in _READERS:
             yield Component("reader", name, _later(f"_readers.{name}", f"{name.title()}Reader"))
+
+    @hookimpl
+    def troth_screen(self, draft: Draft) -> Screening | None:
+        return Screening(labels={"tlp": level}) if (level := self._documents.level(draft)) else None
 
     @hookimpl
     def troth_judge(self, pair: Pair) -> Verdict | None:

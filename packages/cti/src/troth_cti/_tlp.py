@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from troth import Memory
+from troth.plugin import Draft
 
 LEVELS = ("clear", "green", "amber", "amber+strict", "red")
 MARKINGS = {
@@ -43,8 +44,23 @@ def among(tags: Iterable[str]) -> list[str]:
 
 def of(memory: Memory) -> str | None:
     stated = [value for name, value in memory.metadata.items() if name.lower() == "tlp"]
-    return strictest([*stated, *among(memory.tags), *_IN_TEXT.findall(memory.text)])
+    return strictest([*stated, memory.labels.get("tlp"), *among(memory.tags), *_IN_TEXT.findall(memory.text)])
 
 
 def exceeds(memory: Memory, ceiling: str, unmarked: str) -> bool:
     return ceiling != "red" and LEVELS.index(of(memory) or unmarked) > LEVELS.index(ceiling)
+
+
+class Documents:
+    """A reader splits a report into parts, in order. The label in its header must reach all of them."""
+
+    def __init__(self) -> None:
+        self._levels: dict[tuple[str, str], str] = {}
+
+    def level(self, draft: Draft) -> str | None:
+        if draft.purpose != "write" or draft.kind != "document" or "source" not in draft.fields:
+            return None
+        document = draft.scope, draft.fields["source"]
+        if found := strictest([self._levels.get(document), *_IN_TEXT.findall(draft.text)]):
+            self._levels[document] = found
+        return found
