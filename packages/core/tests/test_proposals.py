@@ -86,3 +86,17 @@ def test_the_latest_version_of_a_note_shows_through_erasure_and_export(mem, tmp_
     with troth.open(tmp_path / "other", config=BARE) as other:
         other.ingest(tmp_path / "out.jsonl")
         assert Workbench(other, "tidy").notes()["a"].value == 5
+
+
+@pytest.mark.parametrize(("attributes", "seen"), [({}, 20), ({"rank_depth": 5}, 5), ({"rank_depth": 1}, 3)])
+def test_a_ranker_may_say_how_many_hits_it_needs(tmp_path, attributes, seen):
+    counts = []
+
+    class Ranker:
+        @hookimpl
+        def troth_rank(self, hits):
+            counts.append(len(hits))
+
+    with troth.open(tmp_path / "store", config=BARE, plugins=[type("Deep", (Ranker,), attributes)()]) as mem:
+        mem.remember_many(f"Otter {n}." for n in range(25))
+        assert (len(mem.recall("otter", k=3)), counts) == (3, [seen])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from attrs import frozen
 
@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 @frozen(kw_only=True)
 class Plugin(Settings):
+    rank_depth: ClassVar[int] = 10
+    """A small nudge lifts nothing from far down, and each further hit costs time."""
+
     @hookimpl
     def troth_rank(
         self, memory: Troth, hits: Sequence[Hit], as_of: datetime | None

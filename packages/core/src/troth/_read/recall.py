@@ -26,22 +26,23 @@ if TYPE_CHECKING:
     from troth._handle import Troth
 
 _RANKED = 20
-"""How many hits a ranking plugin sees at least, so that it can lift one into a short list."""
+"""How many hits a ranking plugin sees by default, so that it can lift one into a short list."""
 
 
 def recall(
     handle: Troth, view: View, text: str, k: int, wanted: Filter
 ) -> tuple[list[Hit], dict[str, State]]:
     store = view.store
-    ranked = bool(store.registry.implementers("troth_rank"))
-    count = max(k, _RANKED if ranked else 0, store.reranker.head if store.reranker else 0)
+    rankers = [store.registry.plugins[name] for name in store.registry.implementers("troth_rank")]
+    depths = (getattr(ranker, "rank_depth", _RANKED) for ranker in rankers)
+    count = max(k, *depths, store.reranker.head if store.reranker else 0)
     with view:
         query = Query(view, text)
         found = with_disputes(view, candidates(view, query, wanted, count), wanted)[:count]
         hits = [_hit(view, query, candidate) for candidate in found]
     if store.reranker and hits:
         hits = _rerank(store.reranker, text, hits)
-    if ranked and hits:
+    if rankers and hits:
         hits = _adjust(handle, text, hits, view.asked_time)
     return hits[:k], {candidate.state.id: candidate.state for candidate in found}
 

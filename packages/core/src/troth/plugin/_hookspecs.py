@@ -45,6 +45,7 @@ def troth_rank(
     """Adjust visible hits, by memory id. No hit can be added, and an exception changes nothing.
 
     `as_of` is the time that the caller asked about, or None for the present.
+    If there are that many, `hits` has at least the plugin's `rank_depth` attribute, by default 20.
     """
 
 
