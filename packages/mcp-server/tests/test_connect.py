@@ -161,11 +161,12 @@ def test_hooks_are_left_to_the_files_verb(connect, home, servers, monkeypatch):
 
     @offered.setdefault("files", click.Group("files")).command("connect")
     @click.argument("client")
+    @click.option("--dry-run", is_flag=True)
     @troth_cli.store_options
-    def install(session, client):
-        click.echo(f"hooks for {client} on {session.store} {session.scope}")
+    def install(session, client, dry_run):
+        click.echo("trial" if dry_run else f"hooks for {client} on {session.store} {session.scope}")
 
-    assert "hooks for" not in connect("claude-code", "--hooks", "--dry-run")
+    assert connect("claude-code", "--hooks", "--dry-run").endswith("trial\n")
     assert f"hooks for claude-code on {servers.store} dana" in connect(
         "claude-code", "--hooks", "--scope", "dana"
     )

@@ -60,9 +60,9 @@ def connect(
         lines = [f"{name} in {change.file}:", *_diff(change), last]
     result = {"file": str(change.file), "name": name, "before": change.before, "after": entry}
     session.show(result | {"written": changed and not dry_run}, *lines)
-    if installer and not dry_run:
-        parent = click.get_current_context().find_root()
-        with installer.make_context("files", ["connect", client, *place], parent) as context:
+    if installer:
+        given = ["connect", client, *place, *["--dry-run"] * dry_run, *["--json"] * session.json]
+        with installer.make_context("files", given, click.get_current_context().find_root()) as context:
             installer.invoke(context)
 
 
