@@ -67,8 +67,9 @@ def refusal(error: Exception) -> Reply:
 
 
 def _mistake(error: Mapping[str, Any]) -> str:
-    where = "body" if error["type"] == "json_invalid" else ".".join(map(str, error["loc"]))
-    return f"{where:.80}: {error['msg']}."
+    if error["type"] == "json_invalid" or tuple(error["loc"]) == ("body",):
+        return "The body must be a JSON object in UTF-8, sent with `Content-Type: application/json`."
+    return f"{'.'.join(map(str, error['loc'])):.80}: {error['msg']}."
 
 
 def handle_errors(app: FastAPI) -> None:
