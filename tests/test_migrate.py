@@ -54,6 +54,7 @@ def test_there_and_back_with_history_and_chain_whole(folder, target, monkeypatch
     assert 'url = "${DATABASE}"' in (folder / "troth.toml").read_text()
     assert everything(folder) == before
     assert not (folder / "ledger.db").exists()
+    assert "already holds" in run(folder, "postgres", "url=${DATABASE}", f"schema={target['schema']}").stderr
     back = run(folder, "sqlite")
     assert json.loads(back.stdout) == {"events": json.loads(there.stdout)["events"], "old_file": None}
     monkeypatch.delenv("DATABASE")

@@ -73,6 +73,18 @@ def test_a_lost_connection_is_the_stores_error_and_is_replaced(filled, postgres)
     assert filled.chains() == ["chain"]
 
 
+def test_a_first_load_reads_few_entries_for_each_that_it_writes(ledger):
+    with ledger.write("chain") as transaction:
+        event = Event(1, datetime.now(UTC), SCOPE, "", "remember", (), "", "", "hash")
+        transaction.append([event], [(row, ()) for row in ROWS])
+        transaction.put_derived(SCOPE, "name", dict.fromkeys(IDS, b"value"))
+        [(read,)] = transaction._db.execute(
+            """SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+            WHERE relid = 'entries'::regclass"""
+        )
+    assert len(IDS) <= read <= 3 * len(IDS)
+
+
 def test_erasure_reaches_both_indexes_in_its_own_transaction_and_for_good(filled):
     keywords, vectors = PostgresKeywords(filled), PostgresVectors(filled, VectorSettings())
 

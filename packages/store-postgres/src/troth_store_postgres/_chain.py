@@ -12,7 +12,7 @@ _SHIFT = 28
 """An entry's number is its event's position, shifted left by this, plus its place among the event's rows."""
 _END = 1 << (62 - _SHIFT)
 _ROW = f"number >> {_SHIFT}, scope, kind, id, body"
-_UNDER_KEYS = """FROM entries WHERE chain = %(chain)s AND number = ANY(ARRAY(
+_UNDER_KEYS = """FROM entries WHERE chain = %(chain)s AND number > 0 AND number = ANY(ARRAY(
     SELECT number FROM lookup_keys
     WHERE chain = %(chain)s AND key = ANY(%(keys)b::bigint[]) AND number >= %(first)s
     )) ORDER BY number"""
@@ -166,7 +166,7 @@ class PostgresChain:
             f" AND {name} = %({name})s" for name in ("scope", "kind") if given[name] is not None
         )
         query = f"""SELECT number, {columns} FROM entries e
-            WHERE chain = %(chain)s AND number >= %(low)s AND number < %(high)s {filters}
+            WHERE chain = %(chain)s AND number > 0 AND number >= %(low)s AND number < %(high)s {filters}
             ORDER BY number {"DESC" if reverse else "ASC"} LIMIT %(size)s"""
         low, high, size = _first(after + 1), _first(_END if before is None else before), _FIRST_PAGE
         while page := self._run(query, low=low, high=high, size=size, **given):

@@ -26,6 +26,7 @@ _SETUP = """SELECT
     set_config('lock_timeout', {timeout}, true),
     set_config('timezone', 'UTC', true),
     set_config('jit', 'off', true),
+    set_config('enable_seqscan', 'off', true),
     set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true)"""
 _CAUSES: dict[type[Exception], str] = {
     errors.LockNotAvailable: "is locked by another process. Try again, or raise [ledger] timeout",

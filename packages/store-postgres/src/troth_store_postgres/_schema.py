@@ -25,8 +25,11 @@ LEDGER = {
             hash text NOT NULL, PRIMARY KEY (chain, position));
         CREATE TABLE entries (
             chain {_ID}, number bigint, scope {_ID}, kind {_ID}, id {_ID}, body bytea NOT NULL,
-            PRIMARY KEY (chain, number), UNIQUE (chain, scope, id));
-        CREATE INDEX ON entries (chain, scope, kind, number);
+            PRIMARY KEY (chain, scope, id));
+        -- Every number is above 0. Saying so keeps these out of searches by id, for which a planner that has
+        -- no statistics yet would take them, and read a whole scope for each row that it checks.
+        CREATE UNIQUE INDEX ON entries (chain, number) WHERE number > 0;
+        CREATE INDEX ON entries (chain, scope, kind, number) WHERE number > 0;
         CREATE TABLE lookup_keys (chain {_ID}, key bigint, number bigint, PRIMARY KEY (chain, key, number));
         CREATE TABLE derived (
             chain {_ID}, scope {_ID}, id {_ID}, name {_ID}, value bytea NOT NULL,

@@ -58,10 +58,17 @@ def migrate(
         memory._require("migrate")
         opened: Any = component.factory(settings, memory._store)
         with closing(opened):
+            if source == target and _is_level(memory._store.ledger, opened):
+                raise InvalidInput("That ledger already holds the whole store. Nothing was changed.")
             events = _copy(memory._store, opened, progress)
     with new_file(file) as draft:
         draft.write_text(text, encoding="utf-8")
     return Migration(events=events, old_file=_put_aside(folder) if source == "sqlite" else None)
+
+
+def _is_level(source: Ledger, target: Ledger) -> bool:
+    """As a ledger is with itself, which nobody must be told to delete."""
+    return source.settings() == target.settings() and heads(source) == heads(target)
 
 
 def _copy(store: Store, target: Ledger, progress: Callable[[int], None] | None) -> int:
