@@ -76,6 +76,13 @@ def test_validity_is_valid_time_and_names_outlast_it(mem, stix, write, related):
     assert related(mem, "Ebb", "indicates") == set()
 
 
+def test_a_campaign_with_no_description_keeps_its_names_too(mem, stix, write):
+    mem.ingest(
+        write("feed.json", stix.named("campaign", "Low Tide", aliases=["Ebb"], last_seen="2020-09-01"))
+    )
+    assert mem.entity("Ebb").name == "Low Tide"
+
+
 def test_markings_and_confidence_are_kept_and_a_link_is_as_restricted_as_its_ends(mem, stix, write):
     own = stix.object("marking-definition", "own", definition_type="tlp", definition={"tlp": "amber"})
     actor = stix.named("threat-actor", "Umbra", object_marking_refs=[RED], confidence=0)

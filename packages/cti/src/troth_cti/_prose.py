@@ -35,7 +35,7 @@ _DOUBT = re.compile(
 _SUPPOSING = re.compile(
     r"\b(?:if|whether|unless|no evidence|not true|unlikely|denie[sd]|doubts?)\b", re.IGNORECASE
 )
-_ASIDE = re.compile(r"(?: \([^()]*\)|, [^,]+,| (?:and|or|but|which|that)|,)+$")
+_ASIDE = re.compile(r"(?: \([^()]*\)|, [^,]+,| (?:and|or|but|which|that)|,)++$")
 _LEAD = re.compile(r"^.*(?:[,:(]|\b(?:that|which|and|but|while|when|because|said|says)\b)\s*")
 _ARTICLE = re.compile(
     r"\s*(?:(?:the|an?|its|their|both|either|all|several|multiple|various|mainly|mostly)\s+)*", re.IGNORECASE
@@ -59,7 +59,7 @@ _NOUN = re.compile(
     r"(?: (?:malware|ransomware|backdoor|group|gang|actors?|operators|campaigns?|attacks?|activity|tool))*"
 )
 _CLAUSE = re.compile(r"\b(?:is|are|was|were|has|have|had|will|it|so|any|every|this)\b|[()]| [a-z]{4,}ing$")
-_LONGEST_PHRASE, _LONGEST_SENTENCE = 6, 1500
+_LONGEST_PHRASE, _LONGEST_HELPERS, _LONGEST_SENTENCE = 6, 80, 1500
 
 
 @frozen
@@ -103,7 +103,7 @@ class _Reader:
         text, verbs = self._text, list(_VERB.finditer(self._text, start, end))
         subjects: list[_Part] = []
         for verb, limit in zip(verbs, [*(v.start() for v in verbs[1:]), end], strict=False):
-            helpers = _AUXILIARIES.search(text, start, verb.start())
+            helpers = _AUXILIARIES.search(text, max(start, verb.start() - _LONGEST_HELPERS), verb.start())
             if not helpers or _SUPPOSING.search(text, start, verb.start()):
                 continue
             # In "uses X and exploits Y", or "uses X to target Y", the subject carries over.

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from attrs import evolve
 
-from troth import Claim, Entity, Problem
+from troth import Entity, Problem
 from troth.plugin import Found, Item
 from troth_cti import _tlp
 from troth_cti._identifiers import identifier
@@ -84,7 +84,7 @@ def _items(document: str, line: int) -> Iterator[Item]:
     source = document.strip().removeprefix("---").strip()
     yield item(
         f"Sigma rule: {title}.{detected and f' It detects {detected}.'}\n\n{source}",
-        [*claims, Claim(own.id, "alias", title, value_is_entity=True, rule="cti-synonym")],
+        claims,
         [*(other for _, other in links), own],
         tags=["sigma", RULE, *tags],
         metadata={

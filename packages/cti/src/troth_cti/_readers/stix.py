@@ -30,27 +30,16 @@ from troth_cti._readers.stix_objects import LINKS, StixObject, kind_of, parse
 from troth_cti._vocabulary import ALIAS
 
 _STIX_ID = re.compile(r'"id"\s*:\s*"([a-z][a-z0-9-]*?)--[\w-]+"')
-_BOOKKEEPING = {
-    "extension-definition",
-    "language-content",
-    "x-mitre-collection",
-    "bundle",
-}
+_BOOKKEEPING = {"extension-definition", "language-content", "x-mitre-collection", "bundle"}
 _REVOKED_BY, _ATTRIBUTED_TO = "revoked-by", "attributed-to"
 
 
 class StixReader:
     def sniff(self, path: Path, head: bytes) -> float:
         text = decode(head).lstrip()
-        types = {"bundle", *_STIX_ID.findall(text)}
+        types = {*_STIX_ID.findall(text), "bundle" if '"objects"' in text else None}
         typed = any(name in types for name in re.findall(r'"type"\s*:\s*"([a-z0-9-]+)"', text))
-        return (
-            SURE
-            if typed
-            and text.startswith(("{", "["))
-            and (len(types) > 1 or '"objects"' in text or "bundle--" in text)
-            else 0
-        )
+        return SURE if typed and text.startswith(("{", "[")) else 0
 
     def read(self, paths: Sequence[Path]) -> Iterator[Found | Problem]:
         parsed = list(each_file(paths, _objects))
@@ -107,9 +96,9 @@ class _Bundle:
         heading = _heading(given)
         text = "\n\n".join(filter(None, (heading, given.description, optional(given.raw, "pattern"))))
         yield self._item(given, text, [*names, *facts], [*given.observables, *mentioned, defined])
-        if "last_seen" in given.raw:
+        if "last_seen" in given.raw and given.stop:
             # What is over is still called by its names.
-            lasting = self._item(given, heading, names, [defined])
+            lasting = self._item(given, f"{heading} Last seen on {given.stop:%Y-%m-%d}.", names, [defined])
             yield evolve(
                 lasting,
                 external_id=f"{given.id}/names",
