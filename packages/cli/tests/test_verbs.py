@@ -102,6 +102,7 @@ def test_graph_verbs(troth):
     troth("remember", "Dana works at Acme.", "Ben works at Acme.")
     assert troth("entity", "acme").startswith("Acme")
     assert {"Dana", "Ben"} <= set(troth("neighbors", "Acme").split())
+    assert "Ben / employer / Acme" in troth("related", "Dana", "--suggest")
     assert [len(path) for path in troth("paths", "Dana", "Ben", "--json")] == [2]
 
 

@@ -73,3 +73,25 @@ def test_an_unknown_entity_is_not_found(mem, links):
     assert mem.entity("acme").name == "Acme"
     with pytest.raises(troth.NotFound):
         mem.entity("Initech")
+
+
+def test_related_entities_are_ranked_and_explained_over_visible_edges(mem):
+    facts = [
+        "Dana likes jazz",
+        "Dana likes tea",
+        "Ben likes jazz",
+        "Ben likes tea",
+        "Cy likes tea",
+        "Ben likes chess",
+    ]
+    receipts = mem.remember_many([*facts, "Eve likes golf"])
+    assert {each.entity.name for each in mem.related("Dana", k=3)} == {"jazz", "tea", "Ben"}
+    ben, cy, chess = mem.related("Dana", suggest=True)
+    assert ([each.entity.name for each in (ben, cy, chess)], ben.score > cy.score) == (
+        ["Ben", "Cy", "chess"],
+        True,
+    )
+    assert triples(cy.path) == [("Dana", "likes", "tea"), ("Cy", "likes", "tea")]
+    mem.retract(receipts[4].memory.id)
+    assert [each.entity.name for each in mem.related("Dana", suggest=True)] == ["Ben", "chess"]
+    assert mem.related("Nobody") == []

@@ -152,6 +152,22 @@ def paths(session: Session, a: str, b: str, **options: Any) -> None:
     session.table(found, ("path", *_EDGE_COLUMNS), rows, "No path.")
 
 
+@click.command()
+@click.argument("name")
+@click.option("-k", "--k", default=10, show_default=True, help="How many entities.")
+@click.option("--hops", default=3, show_default=True, help="How far to look.")
+@click.option("--suggest", is_flag=True, help="Only those that are not its neighbours yet.")
+@time_options
+@store_options
+def related(session: Session, name: str, **options: Any) -> None:
+    """Show the entities most tied to one, and why."""
+    found = session.memory.related(name, **options)
+    rows = (
+        (r.entity.name, f"{r.score:.3f}", "\n".join(" / ".join(_edge(e)[:3]) for e in r.path)) for r in found
+    )
+    session.table(found, ("entity", "score", "path"), rows, "Nothing is related to it.")
+
+
 _EDGE_COLUMNS = ("subject", "attribute", "value", "id")
 
 
@@ -161,4 +177,4 @@ def _edge(edge: troth.Edge) -> tuple[str, ...]:
 
 @hookimpl
 def troth_commands() -> list[click.Command]:
-    return [recall, context, get, list_, count, history, entity, neighbors, paths]
+    return [recall, context, get, list_, count, history, entity, neighbors, paths, related]

@@ -23,6 +23,7 @@ from troth._read.context import context
 from troth._read.graph import Walker
 from troth._read.query import Filter
 from troth._read.recall import recall
+from troth._read.related import related
 from troth._records import (
     AuditEvent,
     CheckReport,
@@ -34,6 +35,7 @@ from troth._records import (
     IngestReport,
     Memory,
     Receipt,
+    Related,
     Review,
     Tombstone,
 )
@@ -264,6 +266,21 @@ class Troth:
         """Up to 20 of the shortest paths between two entities."""
         with self._view("graph", as_of, known_at) as view:
             return Walker(view).paths(self._name(a), self._name(b), check_count(hops, "hops", _MOST_HOPS))
+
+    def related(
+        self,
+        name: str,
+        *,
+        k: int = 10,
+        hops: int = 3,
+        suggest: bool = False,
+        as_of: When | None = None,
+        known_at: When | None = None,
+    ) -> builtins.list[Related]:
+        """The entities most tied to one. With `suggest`, only those that no claim joins to it yet."""
+        k, hops = check_count(k, "k", self._store.limits.k), check_count(hops, "hops", _MOST_HOPS)
+        with self._view("graph", as_of, known_at) as view:
+            return related(Walker(view), self._name(name), k, hops, bool(suggest))
 
     # A person's decisions
 

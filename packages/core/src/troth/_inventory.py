@@ -1,9 +1,10 @@
-"""Which plugins there are."""
+"""Which plugins and scopes a store has."""
 
 from attrs import frozen
 
 from troth._handle import Troth
 from troth._registry import CORE, PACKAGES, installed
+from troth._upkeep import all_places
 
 
 @frozen(kw_only=True)
@@ -38,3 +39,9 @@ def plugins(memory: Troth) -> list[PluginInfo]:
             )
         )
     return found
+
+
+def scopes(memory: Troth) -> list[str]:
+    """Every scope of the store that has been written to, whatever the handle's own."""
+    memory._require("scopes")
+    return [place.name for place in all_places(memory._store)]

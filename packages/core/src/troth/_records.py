@@ -172,6 +172,15 @@ class Edge:
     claim: Claim
 
 
+@frozen
+class Related:
+    """An entity near another, its personalised PageRank, and the path that explains it."""
+
+    entity: Entity
+    score: float
+    path: tuple[Edge, ...]
+
+
 @frozen(kw_only=True)
 class Review:
     """A question for a person: a `held` write, a `dispute` (older first) or an agent's `request`."""

@@ -175,13 +175,17 @@ class Walker:
                         and link.nodes[there] not in routes
                         and len(known) < _MOST_PATHS
                     ):
-                        step = self._step(link, here, there)
+                        step = self.step(link, here, there)
                         reached[link.nodes[there]] = (
                             known + [(*route, *step) for route in routes[link.nodes[here]]][:_MOST_PATHS]
                         )
         return reached
 
-    def _step(self, link: Link, here: int, there: int) -> tuple[Edge, ...]:
+    def entity_at(self, link: Link, position: int) -> Entity:
+        return self._named(link.state, participants(link.claim)[position])
+
+    def step(self, link: Link, here: int, there: int) -> tuple[Edge, ...]:
+        """The edges that lead from one of a link's nodes to another."""
         edges = [edge for edge in self.edges(link) if edge.target.kind != "value"]
         return (
             (edges[here], edges[there])
