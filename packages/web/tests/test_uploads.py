@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -19,38 +20,37 @@ def spool(tmp_path, monkeypatch):
     return folder
 
 
-class Halting:
-    """A reader that stops after its first record until it is let go."""
+class Endless:
+    """A reader that repeats one record until it is told to end."""
 
     def __init__(self):
-        self.go = threading.Event()
+        self.end = threading.Event()
 
     @hookimpl
     def troth_components(self):
-        return [Component("reader", "halting", lambda settings, host: self)]
+        return [Component("reader", "endless", lambda settings, host: self)]
 
     def sniff(self, path, head):
         return 0
 
     def read(self, paths):
-        yield Found(Item("First."), "a", scope=("beneath",))
-        yield Found(Item("Second."), "a")  # another scope, so the first is written now
-        self.go.wait(60)
-        yield Found(Item("Third."), "a", scope=("beneath",))
+        while not self.end.wait(0.001):
+            yield Found(Item("Again.", claims=[]), "a")
+        yield Found(Item("Last."), "a")
 
 
 @pytest.fixture
-def halting(start, monkeypatch):
-    """It asks for `start` so that the reader is let go before the apps wait for their jobs."""
+def endless(start, monkeypatch):
+    """It asks for `start` so that the reader ends before the apps wait for their jobs."""
     monkeypatch.setattr(_jobs, "_BEAT", 0.01)
-    yield (reader := Halting())
-    reader.go.set()
+    yield (reader := Endless())
+    reader.end.set()
 
 
-def halted(site):
-    reply = site.sign_in().post("/v1/ingest", files={"files": ("a", b"-")}, data={"format": "halting"})
+def under_way(site):
+    reply = site.sign_in().post("/v1/ingest", files={"files": ("a", b"-")}, data={"format": "endless"})
     assert reply.status_code == 202
-    return site.wait(reply.json(), lambda job: job["done"] == 1)
+    return site.wait(reply.json(), lambda job: job["done"] > 0)
 
 
 def test_an_upload_is_known_by_its_name_and_leaves_no_file(site, spool):
@@ -91,8 +91,7 @@ def test_an_export_comes_back_whole_and_a_cut_one_not_at_all(site, seed):
     exported = site.sign_in().get("/v1/export").content
     client = site.sign_in(scope="copy")
     cut = site.upload({"cut.jsonl": exported[:-90]})
-    assert cut["state"] == "failed"
-    assert cut["error"].startswith("upload/cut.jsonl")
+    assert "upload/cut.jsonl" in cut["report"]["unreadable"][0]["message"]
     assert client.get("/v1/count").json() == {"count": 0}
     site.upload({"whole.jsonl": exported})
     assert [m["id"] for m in client.get("/v1/memories").json()["items"]] == [m.id for m in site.memory.list()]
@@ -106,51 +105,47 @@ def test_a_report_too_large_to_keep_loses_only_its_details(start):
 
 
 @pytest.mark.parametrize("ledger", ["sqlite", "postgres"])
-def test_workers_share_progress_and_revocations(start, halting, request, ledger):
+def test_workers_share_progress_and_revocations(start, endless, request, ledger):
     config = request.getfixturevalue("postgres").config() if ledger == "postgres" else {}
-    one, other = start(config, [halting]), start(config, [halting])
-    job = halted(one)
+    one, other = start(config, [endless]), start(config, [endless])
+    job = under_way(one)
     other.client.headers.update(one.client.headers)
-    assert other.client.get(f"/v1/jobs/{job['id']}").json()["done"] == 1
-    halting.go.set()
-    assert other.wait(job)["report"]["stored"] == 3
+    assert other.client.get(f"/v1/jobs/{job['id']}").json()["done"] >= job["done"]
+    endless.end.set()
+    assert other.wait(job)["report"]["stored"] == 2
     one.tokens.revoke(one.tokens.list()[0].id)
     assert other.client.get("/v1/health").status_code == 401
 
 
-def test_a_job_whose_worker_has_gone_silent_has_failed(start, halting):
-    one = start(plugins=[halting])
-    job = halted(one)
+def test_a_job_whose_worker_has_gone_silent_has_failed(start, endless):
+    one = start(plugins=[endless])
+    job = under_way(one)
     later = start(clock=lambda: datetime.now(UTC) + timedelta(minutes=5))
     assert "Upload the files again" in later.sign_in().get(f"/v1/jobs/{job['id']}").json()["error"]
 
 
-def test_a_busy_worker_turns_an_upload_away(start, halting, monkeypatch, spool):
+def test_a_busy_worker_turns_an_upload_away(start, endless, monkeypatch, spool):
     monkeypatch.setattr(_jobs, "_AT_ONCE", 1)
-    site = start(plugins=[halting])
-    job = halted(site)
+    site = start(plugins=[endless])
+    job = under_way(site)
     assert site.client.post("/v1/ingest", files={"files": ("a.md", NOTES)}).status_code == 429
     assert len(list(spool.iterdir())) == 1
-    halting.go.set()
+    endless.end.set()
     site.wait(job)
     assert site.upload({"a.md": NOTES})["state"] == "finished"
 
 
-def test_a_job_stops_when_its_server_does(start, halting):
-    site = start(plugins=[halting])
-    job, jobs = halted(site), site.client.app.state.jobs
-    closing = threading.Thread(target=jobs.close)
-    closing.start()
-    jobs._closing.wait()
-    halting.go.set()
-    closing.join()
+def test_a_job_stops_when_its_server_does(start, endless):
+    site = start(plugins=[endless])
+    job = under_way(site)
+    site.client.app.state.jobs.close()
     assert "Upload the files again" in site.wait(job)["error"]
 
 
-def test_a_job_does_not_bring_its_erased_scope_back(start, halting):
-    site = start(plugins=[halting])
-    job = halted(site)
+def test_a_job_stops_when_its_scope_is_erased(start, endless, spool):
+    site = start(plugins=[endless])
+    job = under_way(site)
     assert site.client.delete("/v1/scope?confirm=acme/dana").json()["ids"]
-    halting.go.set()
-    site.client.app.state.jobs.close()
+    while any(spool.iterdir()):
+        time.sleep(0.01)
     assert site.client.get(f"/v1/jobs/{job['id']}").status_code == 404
