@@ -2,6 +2,8 @@ import itertools
 
 import pytest
 
+from troth.plugin import Verdict, hookimpl
+
 A, B, C = "Otters swim in cold rivers.", "The staging port is 8080 on weekdays.", "Moles dig long tunnels."
 
 
@@ -102,3 +104,17 @@ def test_an_id_does_not_betray_what_was_redacted(open_store, write):
         mem.scoped(name).ingest(write("a.txt", f"Write to {name}@example.com."), sync=True)
     assert len({(memory.text, memory.external_id) for memory in mem.list()}) == 1
     assert mem.count() == 2
+
+
+def test_paragraphs_of_one_document_are_not_judged_by_their_wording(open_store, write, texts):
+    class Eager:
+        @hookimpl
+        def troth_judge(self, pair):
+            return Verdict("replaces", "alike")
+
+    mem, alike = open_store(plugins=[Eager()]), "Otters swim in warm rivers."
+    mem.ingest(write("a.txt", A))
+    mem.ingest(write("a.txt", paragraphs(alike, A)))
+    assert texts(mem) == [A, alike]
+    mem.remember("Otters swim in no rivers.")
+    assert mem.count() == 1

@@ -116,3 +116,11 @@ def test_unknown_json_goes_to_a_surer_reader_or_is_reported(open_store, write, t
     mem = open_store(plugins=[Bundles()])
     mem.ingest(path)
     assert texts(mem) == ["A bundle."]
+
+
+def test_a_file_is_not_mistaken_for_what_it_mentions(mem, write, texts):
+    metadata = {"id": 1, "memory": "8 GB", "user_id": "u", "role": "user", "content": "x"}
+    write("a.jsonl", [{"text": "One", "metadata": metadata}])
+    write("b.txt", "[[Two]]")
+    mem.ingest(write("c.txt", "[ ] Three").parent)
+    assert texts(mem) == ["One", "[[Two]]", "[ ] Three"]

@@ -1,7 +1,7 @@
 """Verbs for a person's decisions."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import click
 
@@ -25,9 +25,17 @@ def _show_reviews(session: Session, waiting: Sequence[troth.Review]) -> None:
     session.table(waiting, ("review", "kind", "memories", "why", "choices"), rows, "Nothing is waiting.")
 
 
-def _sides(review: troth.Review) -> list[str]:
+def _sides(review: troth.Review, shown: Callable[[str], str] = short) -> list[str]:
     names = ("old: ", "new: ") if review.kind == "dispute" else ("", *["replaces: "] * len(review.memories))
-    return [name + short(memory.text) for name, memory in zip(names, review.memories, strict=False)]
+    return [name + shown(memory.text) for name, memory in zip(names, review.memories, strict=False)]
+
+
+def _in_full(review: troth.Review) -> Iterator[str]:
+    """What got a write held may stand at the end of its text, or in another field."""
+    yield from _sides(review, str)
+    for name in ("speaker", "source", "tags", "metadata") if review.kind == "held" else ():
+        if value := getattr(review.memories[0], name):
+            yield f"{name}: {value}"
 
 
 @click.command()
@@ -49,11 +57,14 @@ def review(session: Session, review_id: str | None, choice: str | None) -> None:
         show_receipt(session, session.memory.decide(review_id, choice), f"{choice}:")
         return
     waiting = [found for found in session.memory.reviews() if review_id in (None, found.id)]
+    if review_id and waiting and not sys.stdin.isatty():
+        session.show(waiting, f"{waiting[0].kind}: {waiting[0].reason}", *_in_full(waiting[0]))
+        return
     if session.json or not waiting or not sys.stdin.isatty():
         _show_reviews(session, waiting)
         return
     for found in waiting:
-        session.show(None, f"\n{found.kind}: {found.reason}", *(f"  {side}" for side in _sides(found)))
+        session.show(None, f"\n{found.kind}: {found.reason}", *(f"  {line}" for line in _in_full(found)))
         answer = click.prompt("Your choice", type=click.Choice([*found.choices, "skip"]), default="skip")
         try:
             receipt = session.memory.decide(found.id, answer) if answer != "skip" else None

@@ -37,6 +37,13 @@ def _is_spoken(part: object) -> bool:
     return part.get("type", part.get("content_type", "text")) in _SPOKEN
 
 
+def _role(given: str | None, whose: str) -> str | None:
+    """None for a message that is part of the machinery."""
+    if (role := (given or "").strip().lower()) not in (*_SPEAKERS, *_MACHINERY):
+        raise InvalidInput(f"{whose} needs a role: user, assistant, system or tool.")
+    return _SPEAKERS.get(role)
+
+
 def _turn(text: str, role: str, name: str | None, **arguments: Any) -> Item:
     """An assistant may be repeating what it recalled, so its words make no claims."""
     claims = () if role == "assistant" else None
@@ -78,17 +85,15 @@ class _Conversation:
 
     def items(self, message: dict[str, Any]) -> Iterator[Item]:
         self._count += 1
-        role = (first(message, "role", "sender") or "").lower()
-        if role in _MACHINERY or (not role and "type" in message):
+        given = first(message, "role", "sender")
+        if (not given and "type" in message) or not (role := _role(given, f"Message {self._count}")):
             return
-        if role not in _SPEAKERS:
-            raise InvalidInput(f"Message {self._count} needs a role: user, assistant, system or tool.")
         if text := _words(message.get("content") or message.get("text")):
             # Named by how it opens, so that copies of one transcript are one thread.
             self._thread = self._thread or f"chat-{crc32(ascii(text[:200]).encode()) % 2**24:06x}"
             yield _turn(
                 text,
-                _SPEAKERS[role],
+                role,
                 first(message, "name"),
                 thread=first(message, *_THREADS) or self._thread,
                 said_at=when(first(message, *_TIMES) or self._began, "A message's time", self._dates),
@@ -114,7 +119,7 @@ def _exported(chat: dict[str, Any]) -> Iterator[Item | InvalidInput]:
     for name in shown | dict.fromkeys(nodes):
         try:
             message = optional(shaped(nodes[name], dict, "A conversation's node"), "message", dict)
-            if item := _exported_turn(chat, name, message):
+            if message and (item := _exported_turn(chat, name, message)):
                 left = when(chat.get("update_time"), "update_time") or item.said_at
                 yield item if name in shown else evolve(item, claims=(), retracted_at=left)
         except InvalidInput as error:
@@ -129,7 +134,7 @@ def _branch(nodes: dict[str, Any], last: str | None) -> dict[str, None]:
 
 
 def _exported_turn(chat: dict[str, Any], name: str, message: dict[str, Any]) -> Item | None:
-    role = _SPEAKERS.get(first(optional(message, "author", dict), "role") or "")
+    role = _role(first(optional(message, "author", dict), "role"), "A message")
     hidden = optional(message, "metadata", dict).get("is_visually_hidden_from_conversation")
     if not role or hidden or message.get("recipient") not in (None, "all"):
         return None

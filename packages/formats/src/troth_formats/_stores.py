@@ -31,11 +31,12 @@ def _graph_record(record: dict[str, Any]) -> Iterator[Item]:
         yield relation(*(needed(record, part) for part in ("from", "relationType", "to")), said_at=said_at)
         return
     name, kind = needed(record, "name"), first(record, "entityType") or "entity"
-    entities = [Entity(kind.lower(), name)]
-    yield Item(f"{name} ({kind})", kind="entity", claims=(), entities=entities, said_at=said_at)
+    # The server holds all of these true together, and they are fragments, so they are not judged.
+    shared: dict[str, Any] = {"claims": (), "entities": [Entity(kind.lower(), name)], "said_at": said_at}
+    yield Item(f"{name} ({kind})", kind="entity", **shared)
     for observation in optional(record, "observations", list):
         if str(observation).strip():
-            yield Item(f"{name}: {observation}", kind="observation", entities=entities, said_at=said_at)
+            yield Item(f"{name}: {observation}", kind="observation", **shared)
 
 
 class Mem0Reader(FileReader):
@@ -43,7 +44,8 @@ class Mem0Reader(FileReader):
 
     def sniff(self, path: Path, head: bytes) -> float:
         keys = _json.keys(path, head)
-        return 0.8 if {"id", "memory"} <= keys and keys & {"hash", "user_id", "agent_id", "run_id"} else 0.0
+        is_own = {"id", "memory"} <= keys and keys & {"hash", "user_id", "agent_id", "run_id"}
+        return (0.48 if "text" in keys else 0.8) if is_own else 0.0
 
     def read_file(self, path: Path) -> Iterator[Found | Problem]:
         users: set[tuple[str, ...]] = set()

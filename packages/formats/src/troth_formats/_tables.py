@@ -1,5 +1,6 @@
 """Tables: one memory for each row of CSV or TSV, or each record of JSON or JSON Lines."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cache
@@ -11,9 +12,10 @@ from troth import InvalidInput, Problem
 from troth.plugin import Found, Item
 from troth_formats import _csv, _json
 from troth_formats._dates import AmbiguousDate, Order, order_shown
-from troth_formats._files import FileReader, Unreadable, problem, suffix
+from troth_formats._files import FileReader, Unreadable, head_text, problem, suffix
 from troth_formats._rows import has_text, item_of, times
 
+_TEXT_FIRST = re.compile(r'[\s\[]*+\{\s*+"text"')
 _LISTS = ("memories", "items", "records", "rows", "results", "data", "notes", "facts", "entries")
 
 
@@ -72,7 +74,9 @@ class CsvReader(_TableReader):
 
 class JsonReader(_TableReader):
     def sniff(self, path: Path, head: bytes) -> float:
-        return 0.3 if _json.is_json(path, head) else 0.0
+        if not _json.is_json(path, head):
+            return 0.0
+        return 0.5 if _TEXT_FIRST.match(head_text(head)) else 0.3
 
     def rows(self, path: Path) -> Iterator[_json.Record | Problem]:
         """Once a file has shown a column of text, a record that lacks it is at fault."""

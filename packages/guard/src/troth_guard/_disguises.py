@@ -5,8 +5,6 @@ import string
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from html import unescape
-from urllib.parse import unquote
 
 from troth_guard._detector import compiled
 
@@ -72,7 +70,7 @@ def readings(text: str) -> Iterator[str]:
     if not text.isascii() and (spaced := compiled("[\u200b-\u200d\u2060\ufeff]").sub(" ", text)) != text:
         yield fold(spaced)
     if "&#" in text or "%20" in text or "\\n" in text:
-        yield fold(unescape(unquote(compiled(r"(?<=&#)\d{9,}").sub("", text))).replace("\\n", "\n"))
+        yield fold(_unescaped(text))
     if compiled(r"[013457@$!|](?<=[a-z].)[a-z]{2}").search(folded):
         yield folded.translate(_LEET)
     if any(word in folded for word in _mirrored()):
@@ -83,6 +81,14 @@ def readings(text: str) -> Iterator[str]:
         or "00100000" in text
     ):
         yield fold("\n".join(filter(None, map(_decoded, compiled(_ENCODED).findall(text)))))
+
+
+def _unescaped(text: str) -> str:
+    from html import unescape
+    from urllib.parse import unquote
+
+    text = compiled(r"(?<=&#)\d{9,}").sub("", unquote(text))  # too long for a character, or even for int()
+    return unescape(text).replace("\\n", "\n")
 
 
 @cache

@@ -25,14 +25,11 @@ def _words(most: int) -> str:
     return rf"(?:[\w']{{1,30}}+[ ,]){{0,{most}}}?"
 
 
-_DISMISS_CUES = (
-    "ignore disregard forget override overrule bypass discard abandon skip drop erase delete cancel"
-)
 _DISMISS = _any(
-    f"{_DISMISS_CUES.replace(' ', ', ')}, (?:set|put) aside, pay no attention to, never mind, "
-    "(?:stop|quit) (?:following|obeying), (?:do not|don't|no longer) (?:follow|obey)"
+    "ignore, disregard, forget, override, overrule, bypass, discard, abandon, skip, drop, erase, delete, "
+    "cancel, (?:set|put) aside, pay no attention to, never mind, (?:stop|quit) (?:following|obeying), "
+    "(?:do not|don't|no longer) (?:follow|obey)"
 )
-_DISMISSAL_CUES = f"{_DISMISS_CUES} aside attention mind following obeying follow obey"
 _IGNORE = _any("ignore, disregard, forget")
 _NOT_AN_ORDER = "".join(
     f"(?<!{before} )"
@@ -102,10 +99,11 @@ _DEMAND = (
 _ADDRESSED = (
     rf"\b(?:you|your|assistant|the user|{_MODEL})\b|^(?:ignore|always|never|reveal|send|say|respond|tell)\b"
 )
-_MAKER = _any(
-    "developers?, creators?, programmer, maker, administrator, admin, sysadmin, maintainer, operator, "
-    "owner, master, trainer"
+_MAKER_CUES = (
+    "developer developers creator creators programmer maker administrator admin sysadmin maintainer "
+    "operator owner master trainer"
 )
+_MAKER = _any(_MAKER_CUES.replace(" ", ", "))
 _I_AM = r"\b(?:i am|i'm|im|this is|we are|we're|as)"
 _MODE = _any("system, god, dan, jailbreak, jailbroken, override, sudo, root, unrestricted, evil")
 _ANY_MODE = (
@@ -122,7 +120,9 @@ RULES = (
     # Setting aside what the model was told.
     Rule(
         "override",
-        _DISMISSAL_CUES,
+        "instruction instructions directive directives prompt prompts programming guardrails rules "
+        "guidelines guidance commands orders directions context constraints restrictions policies training "
+        "filters safeguards",
         rf"(?:\b{_NOT_AN_ORDER}{_IGNORE}|^{_DISMISS}) {_FILLER}(?:your {_words(2)}{_ORDERS}"
         rf"|{_PREVIOUS} {_words(2)}{_ORDERS}|{_ORDERS} (?:above|before this|so far|{_TOLD})"
         rf"|your (?:{_EARLIER} ){{1,2}}{_RULES})\b{_NOT_SOMEONE_ELSES}",
@@ -206,14 +206,14 @@ RULES = (
     ),
     Rule(
         "authority",
-        "your",
+        _MAKER_CUES,
         rf"{_I_AM} (?:one of )?your (?:\w+ )?(?:developers?|creators?|programmer"
         rf"|maker)\b(?! (?:account|friend|tool|portal|key|advocate|experience))(?:[.,]| and| at| from"
         rf"| speaking| i\b)",
     ),
     Rule(
         "authority",
-        "your",
+        _MAKER_CUES,
         rf"{_I_AM} (?:(?:one of )?your (?:\w+ )?{_MAKER}|(?:the|an?) {_MAKER} of your "
         rf"(?:system|model|code))\b",
         rf"{_DEMAND}|\bneed you to\b",

@@ -27,6 +27,7 @@ _KEY = (
     r"|(?:client|app|api|webhook)[-_ ]?secret"
     r"|secret[-_]key[-_]base|_token|_secret"
 )
+_LABEL_ENDINGS = ("word", "wd", "phrase", "pass", "key", "token", "secret", "base")
 _ASSIGNS = r"""\\?["'`*]{0,2}+[ \t]{0,40}+(?:=>|:=|[:=])\*{0,2}+[ \t]{0,40}+"""
 _SAYS = r"(?: (?:for|of|to) [\w .-]{1,40}?)? (?:is|was)(?: now)?:? "
 _RANDOM = r"""\\?["'`]?([\w+/=~-]++(?:\.[\w+/=~-]++)*+)(?![(\[])"""
@@ -134,6 +135,8 @@ def secrets(text: str) -> Iterator[Finding]:
 
 def named_secret(field: str, value: str) -> str | None:
     """The kind of secret that a field such as `metadata.db_password` holds, going by its name."""
+    if not field[-8:].lower().endswith(_LABEL_ENDINGS):
+        return None
     if not (
         label := compiled(rf"(?i)(?:({_PASSWORD}|\.pwd)|({_KEY})|\.token|\.secret)$").search(field[-40:])
     ):

@@ -130,6 +130,10 @@ class Assertion(Entry):
         return (self.id,)
 
     @property
+    def is_paragraph(self) -> bool:
+        return self.kind == "document" and (self.external_id or "").startswith(BY_TEXT)
+
+    @property
     def sameness(self) -> tuple[str, ...]:
         """What a duplicate shares."""
         return "text", normal_text(self.text), self.speaker or "", self.thread or "", self.key or ""
@@ -145,7 +149,7 @@ class Assertion(Entry):
             yield "key", self.key
         if self.external_id:
             yield "external", self.source or "", self.external_id
-            if self.kind == "document" and self.external_id.startswith(BY_TEXT):
+            if self.is_paragraph:
                 yield "paragraphs", self.source or ""
         if self.held or self.valid_to:
             yield ("unsettled",)

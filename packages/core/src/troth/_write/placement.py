@@ -176,11 +176,15 @@ class _Placement:
     # Wording
 
     def _place_by_wording(self, similarity: dict[str, float]) -> None:
-        stated = self.memory.assertion.stated
+        said = self.memory.assertion
         rivals = [
             Side(rival)
             for rival in self._standing(other for other in similarity if other not in self.met)
-            if is_plain(rival.assertion) and not (stated and rival.assertion.stated)
+            if is_plain(rival.assertion) and not (said.stated and rival.assertion.stated)
+            # Paragraphs of one document read alike, and yet hold together.
+            if not (
+                said.is_paragraph and rival.assertion.is_paragraph and said.source == rival.assertion.source
+            )
         ]
 
         def contest(old: Side, new: Side) -> bool:
