@@ -57,7 +57,8 @@ def profile(memory: Troth, name: str, *, as_of: When = None, known_at: When = No
     bench, entity = Workbench(memory, "cti"), memory.entity(name, as_of=as_of, known_at=known_at)
     grouped: dict[tuple[str, str, str], list[Edge]] = defaultdict(list)
     for edge in memory.neighbors(name, as_of=as_of, known_at=known_at):
-        grouped[edge.attribute, edge.source.id.casefold(), edge.target.id.casefold()].append(edge)
+        if edge.claim.kind != "event":  # its memory tells it better than its legs, and is among the mentions
+            grouped[edge.attribute, edge.source.id.casefold(), edge.target.id.casefold()].append(edge)
     disputed = {
         each.id for review in bench.disputes(as_of=as_of, known_at=known_at) for each in review.memories
     }

@@ -10,7 +10,9 @@ USES, TARGETS, EXPLOITS, MITIGATES, CAUSES = "uses", "targets", "exploits", "mit
 ATTRIBUTED_TO, DETECTS, SUBTECHNIQUE_OF, ALIAS = "attributed to", "detects", "subtechnique of", "alias"
 
 ATTRIBUTES = (
-    *(Attribute(name, "multiple") for name in (USES, TARGETS, EXPLOITS, MITIGATES, CAUSES, DETECTS)),
+    *(Attribute(name, "multiple") for name in (USES, MITIGATES, CAUSES, DETECTS)),
+    Attribute(TARGETS, "multiple", ("targeted",)),
+    Attribute(EXPLOITS, "multiple", ("exploited",)),
     Attribute(ATTRIBUTED_TO, "single", ("attribution",)),
 )
 

@@ -73,12 +73,14 @@ def _items(document: str, line: int) -> Iterator[Item]:
     if "detection" in rule and "condition" not in fields(rule["detection"], "detection"):
         raise Malformed("This rule's detection has no condition. Add one.")
     own, tags = Entity(RULE, title, optional(rule, "id") or title), listed(rule, "tags", str)
-    related = [(optional(link, "type"), required(link, "id")) for link in listed(rule, "related", dict)]
+    related = [
+        (optional(link, "type").lower(), required(link, "id")) for link in listed(rule, "related", dict)
+    ]
     links = [link for tag in tags if (link := _tagged(tag))]
     links += ((how or "related to", Entity(RULE, other)) for how, other in related if how not in _REPLACING)
     created, modified, status = moment(rule, "date"), moment(rule, "modified"), optional(rule, "status")
     claims = [edge(own, *link) for link in links]
-    if status in _RETIRED and (retired := modified or created):
+    if status.lower() in _RETIRED and (retired := modified or created):
         claims = [evolve(claim, valid_to=retired) for claim in claims]
     detected = ", ".join(other.id for attribute, other in links if attribute == DETECTS)
     source = document.strip().removeprefix("---").strip()
