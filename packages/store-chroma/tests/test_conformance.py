@@ -56,6 +56,18 @@ def test_a_process_cannot_vouch_for_a_scope_that_another_has_dropped(settings):
         assert (one.cursor("s"), one.search("s", vector[0], 10)) == (None, [("b", 1.0)])
 
 
+def test_two_openings_of_a_store_share_a_server(chroma_url, tmp_path):
+    config = {"defaults": ["onnx"], "vectors": {"use": "chroma", "url": chroma_url}}
+    with troth.open(tmp_path, config=config) as one, troth.open(tmp_path, config=config) as other:
+        car, _ = one.remember_many(["The automobile is blue.", "Otters swim."])
+        assert other.recall("car")[0].memory == car.memory
+        one.reindex()
+        other.forget(car.memory.id)
+        assert [hit.memory.text for hit in one.recall("car")] == ["Otters swim."]
+        assert [each.check().indexes["vectors"] for each in (one, other)] == ["chroma: ok"] * 2
+    assert not (tmp_path / "chroma").exists()
+
+
 def test_the_client_has_its_settings_and_sends_no_telemetry(settings, tmp_path):
     with closing(Server(settings)) as server, server.use() as client:
         assert (client.tenant, client.database) == (settings.tenant, settings.database)

@@ -41,7 +41,7 @@ class Server:
 
 
 def _client(**where: Any) -> Any:
-    import chromadb  # takes a second, which a process that finds the folder taken is spared
+    import chromadb.config  # takes a second, which a process that finds the folder taken is spared
 
-    connect = chromadb.PersistentClient if "path" in where else chromadb.HttpClient
-    return connect(**where, settings=chromadb.Settings(anonymized_telemetry=False))
+    connect: Any = chromadb.PersistentClient if "path" in where else chromadb.HttpClient
+    return connect(**where, settings=chromadb.config.Settings(anonymized_telemetry=False))

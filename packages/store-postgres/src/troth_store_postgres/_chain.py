@@ -34,7 +34,7 @@ class PostgresChain:
             f"""SELECT position, hash, recorded_at FROM chains WHERE chain = %(chain)s
             {"FOR NO KEY UPDATE" if lock else ""}"""
         )
-        position, digest, at = found[0] if found else (0, None, None)
+        position, digest, at = found[0] if found else (0, "", None)
         self.head = Head(position, digest, at.astimezone(UTC)) if at else Head()
 
     def events(self, after: int, limit: int) -> list[Event]:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 import troth
 from troth._config import Limits
@@ -15,8 +16,9 @@ _TEXTS = ["The invoice for the boiler is overdue.", "Dana lives in Denver.", "Ot
 _AWKWARD = ["?", "猫が好きです 🐈", "'; DROP TABLE x; -- {0} %s", "word " * 5000]
 
 
-def _unit(vectors: object) -> np.ndarray:
-    return np.asarray(np.divide(vectors, np.linalg.norm(np.asarray(vectors), axis=-1, keepdims=True)))
+def _unit(vectors: ArrayLike) -> NDArray[np.float32]:
+    rows = np.asarray(vectors, np.float32)
+    return np.asarray(rows / np.linalg.norm(rows, axis=-1, keepdims=True))
 
 
 class EmbedderSuite:
