@@ -46,7 +46,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=15)
     runs = parser.parse_args().runs
     with tempfile.TemporaryDirectory() as store:
-        with troth.open(store, config={"embedder": {"use": "none"}}) as mem:
+        with troth.open(store, config={"defaults": []}) as mem:
             mem.remember_many(f"Ticket {i} was closed." for i in range(1000))
         servers = [sys.executable, "-c", EMPTY], [sys.executable, "-m", "troth_mcp_server", "--store", store]
         _, *pairs = ([handshake(server) for server in servers] for _ in range(runs + 1))
