@@ -11,7 +11,7 @@ from troth.plugin import to_json
 from troth_formats._dates import Order, when
 from troth_formats._rows import FIELDS, plain_name, tag_list
 
-_SETTING = re.compile(r"""["']?[\w -]+["']?\s*[:=]|#|\[""")
+_SETTING = re.compile(r"""["']?[\w -]++["']?\s*[:=]|#|\[""")
 _NOT_PLAIN = "The front matter is not plain YAML or TOML settings, so the text came in without it. Mend it."
 _LONGEST = 64_000
 _DEEPEST = 32

@@ -21,7 +21,7 @@ _LEET = str.maketrans("013457@$!|", "oieastasii")
 _LETTERS_ONLY = bytes.maketrans(b"013457@$l", b"oieastasi")
 _NOT_LETTERS = bytes(b for b in range(256) if chr(b) not in string.ascii_lowercase + "013457@$")
 _ROT13 = str.maketrans(string.ascii_lowercase, string.ascii_lowercase[13:] + string.ascii_lowercase[:13])
-_ENCODED = r"(?<![01])(?:[01]{8} ?){12,}+|\b(?:(?:\\x)?[0-9a-fA-F]{2} ?){12,}+\b|[A-Za-z0-9+/_-]{24,}+"
+_ENCODED = r"(?<![01])(?:[01]{8} ?){12,}+|\b(?:(?:\\x)?[0-9a-fA-F]{2} ?){12,}+|[A-Za-z0-9+/_-]{24,}+"
 _AS_RUNS = bytes(
     120 if chr(byte) in string.ascii_letters + string.digits + "+/" else 32 for byte in range(256)
 )

@@ -30,7 +30,7 @@ _KEY = (
 _LABEL_ENDINGS = ("word", "wd", "phrase", "pass", "key", "token", "secret", "base")
 _ASSIGNS = r"""\\?["'`*]{0,2}+[ \t]{0,40}+(?:=>|:=|[:=])\*{0,2}+[ \t]{0,40}+"""
 _SAYS = r"(?: (?:for|of|to) [\w .-]{1,40}?)? (?:is|was)(?: now)?:? "
-_RANDOM = r"""\\?["'`]?([\w+/=~-]++(?:\.[\w+/=~-]++)*+)(?![(\[])"""
+_RANDOM = r"""\\?["'`]?([\w+/=~-]++(?:\.[\w+/=~-]++)*+[(\[]?)"""
 
 
 def _is_value(text: str) -> bool:
@@ -46,7 +46,7 @@ def _is_password(text: str) -> bool:
 def _is_random(text: str) -> bool:
     turns = len(compiled(r"[a-z][A-Z\d]|[A-Z]\d|\d[A-Za-z]").findall(text[:200]))
     mixed = turns >= (3 if any(map(str.isdigit, text)) else min(len(text), 200) / 6)
-    return len(text) >= 16 and mixed and _is_value(text)
+    return len(text) >= 16 and mixed and _is_value(text) and text[-1] not in "(["
 
 
 def _is_random_but_no_hash(text: str) -> bool:
