@@ -92,6 +92,14 @@ def installs(session: nox.Session) -> None:
 
 
 @nox.session
+def llm(session: nox.Session) -> None:
+    """Test extract-llm against a real llama.cpp server, from PATH or else from conda-forge."""
+    install(session, defaults("extract-llm"), "gguf", "safetensors", *PYTEST)
+    server = shutil.which("llama-server") or _from_conda(session, "llama.cpp=*=cpu*") / "bin" / "llama-server"
+    session.run("pytest", "-s", "packages/extract-llm/tests/llama_cpp.py", env={"LLAMA_SERVER": str(server)})
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Measure recall and speed beside Chroma and mem0: nox -s bench -- DATA_FOLDER [PART ...]"""
     if not session.posargs:
@@ -119,16 +127,11 @@ def _install_spacy_model(session: nox.Session) -> None:
         session.install("pip")
         session.run("python", "-m", "spacy", "download", "en_core_web_sm")
         return
-    folder = Path(session.create_tmp(), "spacy").absolute()
-    create = [
-        "create",
-        "-qy",
-        "-p",
-        str(folder),
-        "-c",
-        "conda-forge",
-        "--no-deps",
-        "spacy-model-en_core_web_sm",
-    ]
-    session.run("micromamba", *create, external=True)
+    folder = _from_conda(session, "--no-deps", "spacy-model-en_core_web_sm")
     session.env["PYTHONPATH"] = str(next(folder.rglob("en_core_web_sm-*.dist-info")).parent)
+
+
+def _from_conda(session: nox.Session, *wanted: str) -> Path:
+    folder = Path(session.create_tmp(), "conda").absolute()
+    session.run("micromamba", "create", "-qy", "-p", str(folder), "-c", "conda-forge", *wanted, external=True)
+    return folder

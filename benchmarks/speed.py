@@ -79,8 +79,12 @@ class Run:
         corpus = self.corpus if size <= EMBEDDED else Corpus(self.data, self.work, size)
         step = min(5000, size // scopes)
         for start in range(0 if size <= EMBEDDED else EMBEDDED, size, step):
-            # Reading a million texts for claims would take most of the run, and no search needs them.
-            bare = {"claims": []} if start >= EMBEDDED else {}
+            # Reading every text for claims would take most of the run.
+            bare = (
+                {"claims": []}
+                if start >= (EMBEDDED if scopes == 1 else (QUESTIONS + 2 * TURN) * step)
+                else {}
+            )
             items = [corpus.item(i) | bare for i in range(start, start + step)]
             yield "one" if scopes == 1 else f"user{start // step}", items, corpus.vectors(start, start + step)
 

@@ -1,0 +1,58 @@
+"""The plugin, whose fields are the settings in [llm]."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from attrs import field, frozen
+from attrs.validators import ge, gt
+
+import troth
+from troth.plugin import Tool, hookimpl
+
+
+def _is_url(_: object, __: object, url: str) -> None:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("'url' must begin with http:// or https://")
+
+
+@frozen(kw_only=True, eq=False)
+class Plugin:
+    url: str = field(validator=_is_url, repr=False)
+    model: str
+    api: Literal["openai", "anthropic"] = "openai"
+    api_key: str = field(default="", repr=False)
+    timeout: float = field(default=60.0, validator=gt(0))
+    retries: int = field(default=2, validator=ge(0))
+    max_tokens: int = field(default=2048, validator=gt(0))
+    lease: float = field(default=600.0, validator=gt(0))
+    second_opinion: bool = True
+    judge: bool = True
+    propose: bool = False
+    skip_tags: Sequence[str] = ("catalogue",)
+
+    @hookimpl
+    def troth_tools(self) -> Iterator[Tool]:
+        yield Tool(
+            name="ask",
+            description="Get a short answer from memory, with its sources, or learn that it has none.",
+            parameters={
+                "type": "object",
+                "properties": {
+                    "question": {"type": "string", "description": "One question, in plain words."},
+                    "as_of": {"type": "string", "description": "An ISO date, to ask what was true then."},
+                },
+                "required": ["question"],
+            },
+            run=_ask,
+        )
+
+
+def _ask(memory: troth.Troth, question: str, as_of: str | None = None) -> Mapping[str, Any]:
+    from troth_extract_llm._ask import ask
+
+    answer = ask(memory, question, as_of=as_of)
+    cited = [
+        {"id": each.id, "date": each.valid_from.date().isoformat(), "source": each.source, "text": each.text}
+        for each in answer.citations
+    ]
+    return {"answer": answer.text, "known": answer.known, "path": list(answer.path), "citations": cited}

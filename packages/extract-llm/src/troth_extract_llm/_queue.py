@@ -1,0 +1,97 @@
+"""The queue is the audit trail: every write is a job, so none can be lost between the write and the queue.
+
+A note about each memory says how its job stands, and workers take a job by compare-and-set on that
+note. One more note says up to which event all is done.
+"""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from attrs import define
+
+import troth
+from troth.workbench import Note, Workbench
+from troth_extract_llm._records import NAME
+
+_BRINGS_WORK = frozenset({"remember", "import", "correct", "decide", "restore"})
+_PAGE = 500
+_FIRST_PAUSE, _LONGEST_PAUSE = 30.0, 3600.0
+
+
+@define
+class Job:
+    handle: troth.Troth
+    memory_id: str
+    state: dict[str, Any]
+    version: str | None
+
+    @property
+    def bench(self) -> Workbench:
+        return Workbench(self.handle, NAME)
+
+    @property
+    def name(self) -> str:
+        return f"job {self.memory_id}"
+
+    def save(self, *beside: Note, pause: float = 0.0, **changes: object) -> bool:
+        """False if another worker has taken the job. Nobody takes it for `pause` seconds."""
+        state = self.state | changes | {"due": (self.bench.host.now() + timedelta(seconds=pause)).timestamp()}
+        if not self.bench.put(
+            [Note(self.name, state, [self.memory_id]), *beside], expect={self.name: self.version}
+        ):
+            return False
+        self.state, self.version = state, self.bench.notes([self.name]).get(self.name, Note("", None)).version
+        return True
+
+    def postpone(self, error: str, at_least: float) -> None:
+        tries = self.state.get("tries", 0) + 1
+        pause = min(_FIRST_PAUSE * 2 ** min(tries - 1, 10), _LONGEST_PAUSE)
+        self.save(pause=max(pause, at_least), tries=tries, error=error)
+
+
+class Queue:
+    def __init__(self, memory: troth.Troth, actor: str) -> None:
+        self._memory, self._actor, self._bench = memory, actor, Workbench(memory, NAME)
+        self._open: dict[tuple[str, str], int] = {}
+        """The unfinished jobs, by scope and memory, with the event that brought each."""
+        self._mark = ""
+        self._read = self._saved = 0
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def jobs(self) -> Iterator[Job]:
+        """The jobs that are due, oldest first. Call `close` on each that needs no more."""
+        self._read_events()
+        for scope, memory_id in list(self._open):
+            job = Job(self._bench.host.open(scope, actor=self._actor), memory_id, {}, None)
+            if note := job.bench.notes([job.name]).get(job.name):
+                job.state, job.version = note.value, note.version
+            if job.state.get("done"):
+                self.close(job)
+            elif job.state.get("due", 0) <= self._bench.host.now().timestamp():
+                yield job
+
+    def close(self, job: Job) -> None:
+        del self._open[job.handle.scope, job.memory_id]
+
+    def save_mark(self) -> None:
+        """The mark only spares the next worker some reading, so it moves a page at a time."""
+        done = min(self._open.values(), default=self._read + 1) - 1
+        if done - self._saved >= _PAGE:
+            self._bench.put([Note(self._mark, done)])
+            self._saved = done
+
+    def _read_events(self) -> None:
+        # A mark that covers one scope says nothing of those beneath it.
+        beneath = any(name.startswith(f"{self._memory.scope}/") for name in self._bench.scopes())
+        if (mark := "done beneath" if beneath else "done") != self._mark:
+            note = self._bench.notes([mark]).get(mark)
+            self._mark, self._read = mark, note.value if note else 0
+            self._saved = self._read
+        while events := self._memory.audit(after=self._read, limit=_PAGE):
+            for event in events:
+                for memory_id in event.ids if event.scope and event.action in _BRINGS_WORK else ():
+                    self._open.setdefault((event.scope or "", memory_id), event.position)
+            self._read = events[-1].position

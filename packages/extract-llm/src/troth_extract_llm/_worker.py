@@ -1,0 +1,128 @@
+"""Does the queue's jobs: once, or in a thread for as long as it is wanted."""
+
+from __future__ import annotations
+
+import threading
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import Self
+
+import troth
+from troth.plugin import to_json
+from troth.workbench import Note, Workbench
+from troth_extract_llm._client import Model
+from troth_extract_llm._queue import Job, Queue
+from troth_extract_llm._records import NAME, ModelError, Unavailable, Veto, WorkReport
+
+_VETOES_IN_A_NOTE = 20
+_SERVED = (troth.Status.CURRENT, troth.Status.UPCOMING)
+
+
+class Worker:
+    """Enriches the memories of an owner's handle. Any number may share a store.
+
+    As a context manager it works in a thread, looking for new jobs every `poll` seconds.
+    """
+
+    def __init__(self, memory: troth.Troth, *, poll: float = 2.0) -> None:
+        bench = Workbench(memory, NAME)
+        bench.require("work")
+        self._settings, self._poll = bench.plugin, poll
+        self._queue = Queue(memory, f"llm:{self._settings.model}")
+        self._clock, self._resting_until = bench.host.now, 0.0
+        self._stop, self._running = threading.Event(), threading.Lock()
+        self._thread = threading.Thread(target=self._loop, name="troth-llm", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stop.set()
+        self._thread.join()
+
+    def run(self, *, progress: Callable[[int], None] | None = None) -> WorkReport:
+        """Do every job that is due. If the endpoint is down, the rest wait without being tried."""
+        model, errors = Model(self._settings), []
+        counts: Counter[str] = Counter()
+        with self._running:
+            for job in self._queue.jobs():
+                if self._stop.is_set() or self._clock().timestamp() < self._resting_until:
+                    break
+                try:
+                    if error := self._attempt(job, model, counts):
+                        errors.append(f"{job.memory_id}: {error}")
+                except troth.NotFound:  # erased, before or during the job
+                    self._queue.close(job)
+                if progress:
+                    progress(1)
+            self._queue.save_mark()
+            return WorkReport(**counts, waiting=len(self._queue), errors=tuple(errors), usage=model.usage)
+
+    def _loop(self) -> None:
+        while not self._stop.is_set():
+            try:
+                errors = self.run().errors
+            except troth.TrothError as error:
+                errors = (str(error),)
+            for message in errors[:1]:
+                warnings.warn(f"Enrichment will be tried again: {message}", troth.TrothWarning, stacklevel=1)
+            self._stop.wait(self._poll)
+
+    def _attempt(self, job: Job, model: Model, counts: Counter[str]) -> ModelError | None:
+        if not self._wanted(job):
+            self._queue.close(job)  # an approval or a restore brings it back
+            return None
+        if not job.save(pause=self._settings.lease):
+            return None
+        try:
+            if not job.state.get("enriched") and not self._enrich(job, model, counts):
+                return None
+            self._compare(job, model, counts)
+        except ModelError as error:
+            job.postpone(str(error), error.retry_after if isinstance(error, Unavailable) else 0.0)
+            self._resting_until = job.state["due"] if isinstance(error, Unavailable) else 0.0
+            return error
+        if job.save(done=True):
+            self._queue.close(job)
+            counts["done"] += 1
+        return None
+
+    def _wanted(self, job: Job) -> bool:
+        memory = job.handle.get(job.memory_id)
+        believed = memory.trust in (troth.Trust.ACCEPTED, troth.Trust.VERIFIED)
+        return believed and memory.status in _SERVED and set(self._settings.skip_tags).isdisjoint(memory.tags)
+
+    def _enrich(self, job: Job, model: Model, counts: Counter[str]) -> bool:
+        from troth_extract_llm._extract import admit, extract
+
+        memory, bench = job.handle.get(job.memory_id), Workbench(job.handle.as_agent(job.handle.actor), NAME)
+        vetted = extract(model, bench, memory)
+        admitted = admit(bench, memory, vetted)
+        if not self._wanted(job):  # it ended while the model was reading
+            job.save()
+            self._queue.close(job)
+            return False
+        counts.update(admitted=admitted, repaired=vetted.repaired, vetoed=len(vetted.vetoes))
+        starts = range(0, len(vetted.vetoes), _VETOES_IN_A_NOTE)
+        pages = [to_json(vetted.vetoes[start : start + _VETOES_IN_A_NOTE]) for start in starts]
+        notes = [Note(f"vetoes {memory.id} {n}", page, [memory.id]) for n, page in enumerate(pages)]
+        return job.save(*notes, pause=self._settings.lease, enriched=True, veto_pages=len(pages))
+
+    def _compare(self, job: Job, model: Model, counts: Counter[str]) -> None:
+        from troth_extract_llm._judge import propose, settle
+
+        if self._settings.judge:
+            counts["settled"] += settle(model, job.handle, job.memory_id)
+        if self._settings.propose and self._wanted(job):
+            agent = job.handle.as_agent(job.handle.actor)
+            counts["proposed"] += propose(model, agent, agent.get(job.memory_id))
+
+
+def vetoes(memory: troth.Troth, id: str) -> list[Veto]:
+    """What the model proposed for a memory and was not admitted, with the reasons."""
+    bench = Workbench(Workbench(memory, NAME).scopes()[memory.get(id).scope], NAME)
+    job = bench.notes([f"job {id}"]).get(f"job {id}")
+    names = [f"vetoes {id} {n}" for n in range(job.value.get("veto_pages", 0) if job else 0)]
+    return [Veto(**veto) for note in bench.notes(names).values() for veto in note.value]
