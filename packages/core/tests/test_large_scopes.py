@@ -35,14 +35,13 @@ def saved(open_store, folder, monkeypatch):
         with open_store(config={"vectors": {"exact_below": 20}}) as mem:
             return [(hit.memory.text, round(hit.score, 3)) for hit in mem.recall("Who knows Pal7, said Ana?")]
 
-    with open_store() as mem:
+    with open_store(config={"vectors": {"exact_below": 20}}) as mem:
         mem.remember_many(
             {"text": f"Friend{n} knows Pal{n}", "thread": f"t{n % 3}", "speaker": "Ana"} for n in range(40)
         )
-    answer = ask()
     files = sorted(folder.glob("index/builtin/*/*.npz"))
     assert len(files) == 4
-    return ask, answer, files
+    return ask, ask(), files
 
 
 def test_a_checkpoint_gives_the_same_answer_and_holds_no_text(saved, monkeypatch):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import secrets
 import threading
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -17,9 +18,9 @@ from troth._access import Access
 from troth._cache import DossierCache
 from troth._embeddings import Embeddings
 from troth._errors import ConfigError, InvalidInput, StoreError
-from troth._index.checkpoints import Checkpoints
+from troth._index import checkpoints
 from troth._index.features import Feature, Hasher, LinksFeature, TermsFeature, TurnsFeature, VectorsFeature
-from troth._index.follower import Follower
+from troth._index.follower import Follower, Underived
 from troth._index.graph import Graph
 from troth._index.keywords import Keywords
 from troth._index.turns import Turns
@@ -30,6 +31,7 @@ from troth._read.query import AttributeWords
 from troth._registry import DEFAULTS, Registry, installed
 from troth._scope import ScopeLike, ScopePath, parse
 from troth._time import instant, utcnow
+from troth._view import View
 from troth._vocabulary import Attribute, Vocabulary
 from troth._write.recent import Windows
 from troth.plugin._components import (
@@ -62,9 +64,10 @@ class Store:
     ) -> None:
         self.path, self._clock = path, clock
         self.closed = False
-        self.cache, self.checkpoints = DossierCache(), Checkpoints(path)
+        self.cache, self.checkpoints = DossierCache(), checkpoints.Checkpoints(path)
         self.windows = Windows()
         self.sink_lock = threading.Lock()
+        self.written: Counter[Place] = Counter()
         self.undelivered: set[str] = set()
         file = path / _config.FILE_NAME
         defaults = [name for name in DEFAULTS if name in installed()]
@@ -142,12 +145,21 @@ class Store:
             return
         self.closed = True
         try:
+            self._leave_checkpoints()
             for follower in self.followers:
                 follower.close()
             with suppress(StoreError):
                 self.ledger.scrub()
         finally:
             self.ledger.close()
+
+    def _leave_checkpoints(self) -> None:
+        """After a bulk load, spare the next process a pass over the ledger."""
+        for grown in [where for where, count in self.written.items() if count >= checkpoints.LEAST_ROWS]:
+            with suppress(StoreError, Underived), View(self, Access(self.registry, grown, "")) as view:
+                for follower in (self.keywords, self.graph, self.turns, self.vectors):
+                    if follower.name == "builtin":
+                        follower.ask(view, grown, lambda index: None)
 
     def _factory(self, kind: Kind, name: str) -> Callable[[], Any]:
         component, settings = self.registry.prepare(kind, name)

@@ -26,6 +26,7 @@ BATCH = 256
 
 
 def remember(handle: Troth, items: Sequence[CheckedItem], name: Naming | None = None) -> list[Receipt]:
+    handle._store.written[handle._access.home] += len(items)
     batches = prepare(handle, handle._access, list(batched(items, BATCH)), name)
     return [receipt for batch in batches for receipt in _commit_batch(handle, batch)]
 

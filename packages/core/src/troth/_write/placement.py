@@ -86,7 +86,9 @@ class _Placement:
     def run(self, nearest: Sequence[tuple[str, float]]) -> None:
         said = self.memory.assertion
         if said.key:
-            self._line_up(None, map(Side, self._rivals(("key", said.key))), partial(self._take_over, "key"))
+            self._line_up(
+                None, map(Side, self._contenders(None, ("key", said.key))), partial(self._take_over, "key")
+            )
         if said.external_id:
             self.place_revision((said.source or "", said.external_id))
         self._follow_links()
@@ -101,6 +103,14 @@ class _Placement:
 
     def _rivals(self, *parts: Parts) -> list[State]:
         return self._standing(self.plan.ids(self.place, *parts))
+
+    def _contenders(self, claim: int | None, *parts: Parts) -> list[State]:
+        """Most of a slot's history was over before this memory began, and needs no closer look."""
+        start, states = (
+            Side(self.memory, claim).start,
+            self.plan.states(self.place, self.plan.ids(self.place, *parts)),
+        )
+        return self._standing(state.id for state in states if state.until >= start)
 
     def _standing(self, ids: Iterable[str]) -> list[State]:
         states = self.plan.states(
@@ -153,7 +163,7 @@ class _Placement:
         single = claim.kind is ClaimKind.SINGLE and not claim.negated
         parts = [("value", *names) for names in product(subjects, attributes, values)]
         slots = [("slot", *names) for names in product(subjects, attributes)] if single else []
-        for rival in self._rivals(*parts, *slots):
+        for rival in self._contenders(index, *parts, *slots):
             for i, other in enumerate(rival.claims):
                 if other.kind is ClaimKind.EVENT or other.attribute not in attributes:
                     continue
