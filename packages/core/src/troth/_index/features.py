@@ -72,9 +72,11 @@ class TermsFeature:
         return [np.fromiter(self._numbers(memory), "<i8").tobytes() for memory in memories]
 
     def _numbers(self, memory: Assertion) -> Iterator[int]:
+        # A turn of a conversation mentions many likes and deeds in passing. Only its single claims count.
+        claims = [claim for claim in memory.claims if not memory.thread or claim.kind == "single"]
         for start, end in passages(memory.text):
             yield from self._hasher.terms(memory.text[start:end])
-            within = (claim for claim in memory.claims if claim.span and start <= claim.span[0] < end)
+            within = (claim for claim in claims if claim.span and start <= claim.span[0] < end)
             yield from (self._hasher.term(attribute_term(claim.attribute)) for claim in within)
             yield 0
 

@@ -4,6 +4,7 @@ The walk follows a claim from its subject to its value. It goes against that dir
 entities themselves, since everything else that points at a value is seldom what was asked.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from attrs import frozen
@@ -21,7 +22,10 @@ BEAM = 6
 WEIGHT, DECAY = 1.2, 0.9
 BACKWARD, UNASKED, OLDER = 0.4, 0.75, 0.6
 """What is left of a step against a claim, by an attribute not asked about, or to an older value."""
-FAINTEST = 0.15
+IN_THREAD = 0.4
+"""Likewise for a turn of a conversation, which says much besides its claims."""
+FAN = 4
+FAINTEST = 0.1
 
 
 @frozen
@@ -32,14 +36,14 @@ class Reached:
 
 def by_graph(query: Query) -> dict[tuple[Place, str], Reached]:
     frontier = dict.fromkeys(sorted(_named(query)), Reached(WEIGHT / DECAY, ()))
-    seen, asked = set(frontier), set(query.terms)
+    seen = set(frontier)
     found: dict[tuple[Place, str], Reached] = {}
     for _ in range(HOPS):
         if not frontier:
             break
         links = query.walker.links(frontier, HUB)
         onward: dict[str, Reached] = {}
-        for link, reached in sorted(_steps(links, frontier, query, asked), key=lambda step: -step[1].score):
+        for link, reached in sorted(_steps(links, frontier, query), key=lambda step: -step[1].score):
             found.setdefault((link.state.place, link.state.id), reached)
             for node in link.nodes:
                 if node not in seen and len(onward) < BEAM:
@@ -49,21 +53,29 @@ def by_graph(query: Query) -> dict[tuple[Place, str], Reached]:
     return found
 
 
-def _steps(
-    links: list[Link], frontier: dict[str, Reached], query: Query, asked: set[str]
-) -> Iterator[tuple[Link, Reached]]:
-    taken: dict[tuple[str, str, bool], int] = {}
-    for link in sorted(links, key=lambda link: link.state.assertion.valid_from)[::-1]:
-        claim, origin = link.claim, next(node for node in link.nodes if node in frontier)
-        start, forward = frontier[origin], origin == link.nodes[0]
+def _steps(links: list[Link], frontier: dict[str, Reached], query: Query) -> Iterator[tuple[Link, Reached]]:
+    """A node with many claims shares its score among them."""
+    origins = [next(node for node in link.nodes if node in frontier) for link in links]
+    fan = Counter((origin, origin == link.nodes[0]) for origin, link in zip(origins, links, strict=True))
+    newest_first = sorted(
+        zip(origins, links, strict=True), key=lambda step: step[1].state.assertion.valid_from
+    )[::-1]
+    taken: set[tuple[str, str]] = set()
+    for origin, link in newest_first:
+        claim, start, forward = link.claim, frontier[origin], origin == link.nodes[0]
         if not forward and start.path:
             continue
-        newer = taken[origin, claim.attribute, forward] = (
-            taken.get((origin, claim.attribute, forward), -1) + 1
-        )
-        is_asked = claim.attribute in query.attributes or not asked.isdisjoint(terms(claim.attribute))
-        score = start.score * DECAY * (1 if is_asked else UNASKED)
-        score *= (OLDER if newer else 1) if forward else BACKWARD
+        score = start.score * DECAY * min(1, FAN / fan[origin, forward])
+        if claim.attribute not in query.attributes and set(query.terms).isdisjoint(terms(claim.attribute)):
+            score *= UNASKED
+        if (said := link.state.assertion).thread:
+            is_small_talk = claim.subject == said.speaker and claim.attribute not in query.attributes
+            score *= 0 if is_small_talk and not start.path else IN_THREAD
+        if forward:
+            score *= OLDER if (origin, claim.attribute) in taken else 1
+            taken.add((origin, claim.attribute))
+        else:
+            score *= BACKWARD
         if score >= FAINTEST:
             yield link, Reached(score, (*start.path, f"{claim.subject} -{claim.attribute}-> {claim.value}"))
 

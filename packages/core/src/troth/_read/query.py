@@ -15,13 +15,14 @@ from troth._ledger.entries import filter_parts
 from troth._ledger.keys import Place
 from troth._read.graph import Walker
 from troth._read.speakers import named_speakers
-from troth._terms import terms, words
+from troth._terms import STOP_WORDS, terms, words
 from troth._text import normal_name
 from troth._view import View
-from troth._vocabulary import Vocabulary
+from troth._vocabulary import OWNER, Vocabulary
 
 _ABSENT = object()
 _LONGEST_NAME, _WORDS_READ = 6, 64
+_EDGES = "\"'“”‘’`[],;:!?"
 _POSSESSIVE = re.compile(r"['’]s$")
 
 
@@ -107,6 +108,16 @@ class Query:
 
 
 def _phrases(text: str) -> set[str]:
-    tokens = text.split()[:_WORDS_READ]
-    runs = (" ".join(tokens[i : i + n]) for i in range(len(tokens)) for n in range(1, _LONGEST_NAME + 1))
-    return {name for run in map(normal_name, runs) for name in (run, _POSSESSIVE.sub("", run))}
+    """Each run of words that could be a name. A name has no small word at either end."""
+    words = text.split(maxsplit=_WORDS_READ)[:_WORDS_READ]
+    bare = [word.strip(_EDGES) for word in words]
+    ends = [i for i, word in enumerate(bare) if word and (word if i else word.lower()) not in STOP_WORDS]
+    found = set()
+    for n, start in enumerate(ends):
+        for end in ends[n : n + _LONGEST_NAME]:
+            if end - start < _LONGEST_NAME:
+                name = normal_name(" ".join(words[start : end + 1]).strip(_EDGES))
+                found |= {name, owner := _POSSESSIVE.sub("", name)}
+                if start and bare[start - 1].lower() == "my":
+                    found.add(f"{OWNER}'s {owner}")
+    return found

@@ -13,7 +13,7 @@ from attrs import evolve
 from troth._dossier import State
 from troth._errors import TrothWarning, describe
 from troth._read.candidates import Candidate, candidates
-from troth._read.order import with_disputes
+from troth._read.order import HEAD, newer_first, with_disputes
 from troth._read.query import Filter, Query
 from troth._records import Hit
 from troth._terms import terms
@@ -35,10 +35,11 @@ def recall(
     store = view.store
     rankers = [store.registry.plugins[name] for name in store.registry.implementers("troth_rank")]
     depths = (getattr(ranker, "rank_depth", _RANKED) for ranker in rankers)
-    count = max(k, *depths, store.reranker.head if store.reranker else 0)
+    count = max(k, HEAD, *depths, store.reranker.head if store.reranker else 0)
     with view:
         query = Query(view, text)
-        found = with_disputes(view, candidates(view, query, wanted, count), wanted)[:count]
+        found = newer_first(query, candidates(view, query, wanted, count))
+        found = with_disputes(view, found, wanted)[:count]
         hits = [_hit(view, query, candidate) for candidate in found]
     if store.reranker and hits:
         hits = _rerank(store.reranker, text, hits)
