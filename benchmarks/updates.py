@@ -102,7 +102,10 @@ def personas(data: Path, config: Config) -> Measured:
 def longmemeval(data: Path, config: Config) -> Measured:
     given, rows = read(data, "longmemeval-pairs"), []
     turns = [
-        {"text": pair[side], "said_at": datetime.strptime(f"{pair[f'{side}_date']}Z", "%Y/%m/%d (%a) %H:%M%z")}
+        {
+            "text": pair[side],
+            "said_at": datetime.strptime(f"{pair[f'{side}_date']}Z", "%Y/%m/%d (%a) %H:%M%z"),
+        }
         for pair in given
         for side in ("old", "new")
     ]
@@ -125,7 +128,9 @@ def factconsolidation(data: Path, config: Config) -> Measured:
             right = any(answer.lower() in text.lower() for answer in asked["answers"] for text in counted)
             rows.append(asked | {"hits": counted, "right": right})
     splits = {"single-hop": "sh", "multi-hop": "mh"}
-    return rows, {name: share(r["right"] for r in rows if r["split"] == split) for name, split in splits.items()}
+    return rows, {
+        name: share(r["right"] for r in rows if r["split"] == split) for name, split in splits.items()
+    }
 
 
 def conversations(data: Path, config: Config) -> Measured:

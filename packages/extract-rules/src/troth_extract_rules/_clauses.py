@@ -1,22 +1,11 @@
-"""A shallow parse: sentences, their clauses, and each clause's subject, verb and mood."""
-
-import re
-from collections.abc import Iterator
+"""A shallow parse of one clause: its subject, its verb, the rest, and its mood."""
 
 from attrs import define, field
 
 from troth_extract_rules._lexicon import lexicon
-from troth_extract_rules._tokens import MEASURES, Token, Tokens, is_english, tokenize
+from troth_extract_rules._tokens import MEASURES, Token, Tokens
 
-LONGEST_SENTENCE = 600
-
-_SENTENCE_END = re.compile(r"""[.!?]["”')]?(?=\s|$)|\n""")
-_ABBREVIATION = re.compile(r"(?:\b(?:Dr|Mrs?|Ms|St|Prof|Jr|Sr|Mt|vs|approx|e\.g|i\.e)|(?<![\w'’-])[A-HJ-Z])$")
-_NOT_SPEECH = re.compile(r"\s*(?:>|```|\[)")
 _AUXILIARIES = frozenset({"be", "have", "do", "modal"})
-_BREAKS = frozenset({",", ";", "-", "–", "—", "(", ")", "[", "]", ":", "=", "->", "→"})
-_LABELS = frozenset({":", "=", "-", "–", "—", "->", "→"})
-_ASIDES = frozenset({"update", "edit", "note", "reminder", "fact", "wait", "no", "remember", "news", "ps"})
 _SUBJECT_PRONOUNS = frozenset({"i", "we", "you", "he", "she", "they"})
 _BEFORE_A_NOUN = frozenset({"det", "poss", "prep", "'s"})
 _HABITS = frozenset(
@@ -37,6 +26,8 @@ _HABITS = frozenset(
         "want",
     }
 )
+_DRIFTS = frozenset({"grow", "fall", "rise", "climb", "jump", "slip", "shrink"})
+"""These speak of a change only with a figure: not in "fell in love"."""
 _PAST = frozenset({"was", "were", "did", "had"})
 
 
@@ -79,145 +70,7 @@ class Clause:
         return self.cues.isdisjoint(("question", "unreal", "intend", "future", "past"))
 
 
-def sentences(text: str) -> Iterator[list[Clause]]:
-    """The clauses of each English sentence. Quoted lines and code blocks are not the writer's own words."""
-    start, fenced = 0, False
-    for end in _sentence_ends(text):
-        aside = _NOT_SPEECH.match(text, start, end)
-        fenced ^= bool(aside and aside[0].endswith("`"))
-        if not aside and not fenced and end - start <= LONGEST_SENTENCE:
-            tokens = tokenize(text, start, end)
-            if is_english(tokens) and (found := _clauses(tokens)):
-                yield found
-        start = end
-
-
-def _sentence_ends(text: str) -> Iterator[int]:
-    for match in _SENTENCE_END.finditer(text):
-        at = match.start()
-        if match[0] != "." or not _ABBREVIATION.search(text, max(at - 7, 0), at):
-            yield match.end()
-    yield len(text)
-
-
-def _clauses(tokens: list[Token]) -> list[Clause]:
-    found: list[Clause] = []
-    waiting: list[Token] = []
-    for joint, part in _parts(tokens):
-        previous = found[-1] if found else None
-        clause = _parse(part, continues=bool(previous and joint))
-        if previous and (not clause.tense or _is_list_item(previous, joint, clause)):
-            previous.tokens += (*joint, *part)
-            if words := [t for t in part if t.tag != "adv"]:
-                previous.rest += (*joint, *words)
-            previous.cues |= clause.cues & {"now", "correction", "instead", "also", "still"}
-        elif not clause.tense:
-            waiting += (*joint, *part)
-        else:
-            if waiting:
-                clause = _introduced(waiting, joint, clause)
-            elif previous:
-                _continue(previous, joint, clause)
-            found.append(clause)
-            waiting = []
-    if waiting:
-        found.append(_note(waiting))
-    _spread_mood(tokens, found)
-    return found
-
-
-def _parts(tokens: list[Token]) -> Iterator[tuple[list[Token], list[Token]]]:
-    """Runs of words, each with the commas and conjunctions before it."""
-    joint: list[Token] = []
-    part: list[Token] = []
-    for token in tokens:
-        if token.tag == "conj" or token.low in _BREAKS:
-            if part:
-                yield joint, part
-                joint, part = [], []
-            joint.append(token)
-        elif token.tag == "sub" and part:
-            yield joint, part
-            joint, part = [], [token]
-        elif token.tag != "punct":
-            part.append(token)
-    if part:
-        yield joint, part
-
-
-def _is_list_item(previous: Clause, joint: Tokens, clause: Clause) -> bool:
-    """In "I like tea and books", "books" is no verb."""
-    verb = clause.verb
-    if clause.subject or not verb or not previous.subject or clause.tokens[0] is not verb:
-        return False
-    return not clause.rest or (verb.capital and bool(joint))
-
-
-def _introduced(before: list[Token], joint: Tokens, clause: Clause) -> Clause:
-    """Join a clause to the verbless words before it: an aside, a qualifier, or the start of its subject."""
-    words = [t for t in before if t.tag not in ("adv", "punct", "conj") and t.low not in _ASIDES]
-    cues = {t.cue for t in before if t.cue} | ({"correction"} if _is_retraction(before) else set())
-    if words and joint and words[0].tag != "prep" and (not clause.subject or joint[-1].tag == "conj"):
-        clause = _parse([*before, *joint, *clause.tokens]) if joint[-1].low != ":" else clause
-        clause.lead = words if joint[-1].low == ":" else clause.lead
-    elif "correction" not in cues:
-        clause.lead = [*words, *clause.lead]
-    if clause.tokens[0] is not before[0]:
-        clause.tokens = [*before, *joint, *clause.tokens]
-    clause.cues |= cues
-    return clause
-
-
-def _is_retraction(before: Tokens) -> bool:
-    return any(t.low in ("update", "edit", "wait") for t in before) and len(before) < 4
-
-
-def _continue(previous: Clause, joint: Tokens, clause: Clause) -> None:
-    """In "Dana lives in Rome and works at Acme", the second clause has the subject and mood of the first."""
-    if not clause.subject and any(t.tag == "conj" for t in joint):
-        clause.subject, clause.lead = previous.subject, previous.lead
-        clause.cues |= previous.cues & {"unreal", "intend", "future", "past"}
-        if previous.negated and joint[-1].low == "or":
-            clause.negated = True
-
-
-def _note(tokens: list[Token]) -> Clause:
-    """A text without a verb: "staging db: pg-2", or "Boiler service in May"."""
-    cues = {t.cue for t in tokens if t.cue}
-    words = [t for t in tokens if t.tag != "adv"]
-    while len(words) > 2 and (
-        words[0].tag == "punct" or words[0].low in _ASIDES or words[0].cue == "correction"
-    ):
-        if words[0].tag != "punct" and words[1].tag != "punct":
-            break
-        words = words[1:]
-    clause = Clause(tokens, cues=cues, negated=any(t.tag == "neg" for t in words))
-    label = next((i for i, t in enumerate(words) if i and t.low in _LABELS), None)
-    if label:
-        clause.subject, clause.rest, clause.tense = words[:label], words[label + 1 :], "label"
-    else:
-        cut = next((i for i, t in enumerate(words) if t.tag == "prep" or t.kind in MEASURES), len(words))
-        clause.subject, clause.rest = words[:cut], words[cut:]
-    return clause
-
-
-def _spread_mood(tokens: Tokens, clauses: list[Clause]) -> None:
-    """A condition, a question or "when I was young" bears on its whole sentence."""
-    shared = {"question"} if any(t.low == "?" for t in tokens[-2:]) else set()
-    for clause in clauses:
-        first = clause.tokens[0]
-        if first.tag == "sub" and first.cue == "unreal":
-            shared.add("unreal")
-        elif first.low in ("when", "while") and clause.tense == "past":
-            shared.add("past")
-        elif first.low in ("when", "whenever", "while", "once"):
-            for other in clauses:
-                other.lead = [*other.lead, *clause.tokens]
-    for clause in clauses if shared else ():
-        clause.cues |= shared
-
-
-def _parse(tokens: list[Token], *, continues: bool = False) -> Clause:
+def parse(tokens: list[Token], *, continues: bool = False) -> Clause:
     clause = Clause(tokens, cues={t.cue for t in tokens if t.cue})
     words = [t for t in tokens if t.tag != "adv" and t.tag != "sub"]
     at = _finite_verb(words, continues)
@@ -251,7 +104,7 @@ def _finite_verb(words: Tokens, continues: bool) -> int | None:
         elif before and before.low in _SUBJECT_PRONOUNS and token.tag == "word":
             if guess is not None or i < 2 or words[i - 2].tag != "word" or words[0].tag == "prep":
                 return i if guess is None else guess
-            relative = (j for j in range(i + 1, len(words)) if words[j].tag == "be")
+            relative = (j for j in range(i + 1, len(words)) if words[j].tag in ("be", "have"))
             return next(relative, i)
         elif guess is not None:
             if _settles(words, guess, i):
@@ -309,16 +162,14 @@ def _may_be_finite(words: Tokens, index: int, continues: bool) -> bool:
         return not (
             after
             and (
-                after.low == "of" or after.form in ("base", "past") and _is_plural(token, words[index + 2 :])
+                after.low == "of"
+                or (after.form in ("base", "past") and _is_plural(token, words[index + 2 :]))
             )
         )
     if token.form == "base":
         return (
-            before.low.endswith("s")
-            and before.tag == "word"
-            and before.kind not in MEASURES
-            or before.low in ("staff", "people")
-        )
+            before.low.endswith("s") and before.tag == "word" and before.kind not in MEASURES
+        ) or before.low in ("staff", "people")
     if (
         not token.form
         and token.low.endswith("s")
@@ -332,7 +183,7 @@ def _may_be_finite(words: Tokens, index: int, continues: bool) -> bool:
 
 
 def _is_plural(token: Token, further: Tokens) -> bool:
-    """In "the tests run on Linux" a verb follows "tests". In "Ana likes work" and "uses build caches" none does."""
+    """In "nightly tests run on Linux" a verb follows "tests". In "Ana likes work" none does."""
     words = lexicon()
     return token.lemma not in words.predicates and bool(further)
 
@@ -415,45 +266,49 @@ def _takes_past(clause: Clause, verb: Token) -> bool:
 
 
 def _read_verb_cues(clause: Clause, verb: Token) -> None:
-    cues, rest = lexicon().verb_cues, clause.rest
-    particles = (
-        t.low.partition(" ")[0] for i, t in enumerate(rest[:5]) if i == 0 or t.low in ("off", "down", "over")
-    )
-    cue = next(filter(None, (cues.get(f"{verb.lemma} {p}") for p in particles)), None) or cues.get(verb.lemma)
+    rest, cue = clause.rest, _verb_cue(clause, verb)
     happened = clause.tense != "present" or (clause.passive and cue != "finish") or verb.low == "gone"
-    if cue == "intend" and (clause.passive and verb.lemma != "tempt"):
-        return
     ordered = not clause.subject and clause.tokens[0].tag != "neg" and verb.form != "s"
-    if (verb.lemma == "let" and not clause.subject) or (
-        verb.lemma == "want" and any(t.lemma in ("drop", "move", "switch") for t in rest[:2])
-    ):
-        cue = "intend"
-    if cue in ("intend", "dislike") or (cue and cue != "report" and (happened or ordered)):
+    if verb.lemma in ("stand", "bear") and clause.negated and rest:
+        clause.negated, cue = False, "dislike"
+    if cue in ("intend", "dislike", "also") or (cue and cue != "report" and (happened or ordered)):
         clause.cues.add(cue)
     if verb.form == "ing" and (
         cue in ("change", "cease") or any(t.low in ("next", "tomorrow") for t in rest)
     ):
         clause.cues.add("future")
-    if (
-        clause.passive
-        and clause.tense == "present"
-        and verb.lemma in ("sell", "divorce", "fire", "lose", "retire")
-        and not (verb.lemma == "retire" and clause.subject and clause.subject[-1].tag == "word")
-    ):
-        clause.cues.discard("cease")
     if clause.negated and (clause.tense != "present" or ordered) and cue in ("change", "cease"):
         clause.cues.add("unreal")
-    if verb.lemma in ("stand", "bear") and clause.negated and rest:
-        clause.negated = False
-        clause.cues.add("dislike")
-    if verb.lemma == "go" and clause.tense == "perfect" and rest and rest[0].tag == "word":
-        clause.cues.add("change")
     if cue in ("finish", "start", None) and happened:
+        # "Finished moving" and "agreed to move" are changes, and "offered to move" is none.
         inner = next(
             (t for t in rest[:3] if t.form == "ing" or (t.form == "base" and rest[0].low == "to")), None
         )
-        if inner and (inner_cue := cues.get(inner.lemma)) in ("change", "cease"):
+        if inner and (inner_cue := lexicon().verb_cues.get(inner.lemma)) in ("change", "cease"):
             clause.cues.add(inner_cue if cue or verb.lemma in ("agree", "decide", "ask") else "intend")
+
+
+def _verb_cue(clause: Clause, verb: Token) -> str | None:
+    """What the word lists say of a verb, corrected for the words around it."""
+    cues, rest, lemma = lexicon().verb_cues, clause.rest, verb.lemma
+    particles = (
+        t.low.partition(" ")[0] for i, t in enumerate(rest[:5]) if i == 0 or t.low in ("off", "down", "over")
+    )
+    cue = next(filter(None, (cues.get(f"{lemma} {p}") for p in particles)), None) or cues.get(lemma)
+    if lemma in _DRIFTS and not any(t.kind in MEASURES or t.low == "to" for t in rest):
+        return "past" if lemma == "grow" and clause.opens_with("up") else None
+    if lemma == "expand" and not any(t.kind in MEASURES for t in rest):
+        return "also"
+    if lemma == "retire" and clause.subject and clause.subject[-1].low in ("i", "user"):
+        return "cease" if clause.opens_with("from") else "finish"
+    if lemma in ("ask", "tell", "urge") and len(rest) > 2 and rest[1].low == "to":
+        return "intend"
+    if lemma == "let" and not clause.subject:
+        return "intend"
+    if lemma == "go" and clause.tense == "perfect" and rest and rest[0].tag == "word":
+        return "change"
+    is_state = clause.passive and clause.tense == "present" and lemma in ("sell", "divorce", "fire", "lose")
+    return None if is_state or (cue == "intend" and clause.passive and lemma != "tempt") else cue
 
 
 def _reported(clause: Clause) -> Clause | None:
@@ -462,7 +317,7 @@ def _reported(clause: Clause) -> Clause | None:
     if not verb or lexicon().verb_cues.get(verb.lemma) != "report" or len(clause.rest) < 3:
         return None
     rest = clause.rest[clause.rest[0].low == "that" :]
-    inner = _parse(rest) if rest[0].tag != "prep" else None
+    inner = parse(rest) if rest[0].tag != "prep" else None
     if not inner or not inner.tense or not inner.subject:
         return None
     hearsay = verb.lemma in ("think", "believe", "guess", "hear") or clause.negated

@@ -151,6 +151,8 @@ class Comparison:
         if was.verb:
             first = opener(was)
             known = self._vocabulary.kind(predicate(was, first)) or cardinality(was.verb.lemma, first)
+            if known == "single" and was.verb.lemma in ("work", "live") and not any(map(is_name, self.value)):
+                return known if self.topic or first == "as" else "multiple"
             takes_object = bool(parts) and not first and not was.passive and not self.only_figures_differ
             return known or ("multiple" if takes_object else None)
         if len(parts) > 1 and not parts[0].opener and (known := cardinality(parts[0].words[-1].low, "")):

@@ -8,12 +8,14 @@ from troth_extract_rules._tokens import MONTHS, NUMBERS, WEEKDAYS
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + "|sept"
 _WEEKDAY = "|".join(WEEKDAYS)
+_NUMBER = "|".join(NUMBERS)
 _UNIT = "day|week|month|year"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"""\b(?:(?P<preposition>on|in|since|from|as\ of|starting|effective|until)\ )?(?:
-      (?P<near>yesterday|last\ night|today|tonight|this\ (?:morning|afternoon|evening|week|month|year)|tomorrow)
-    | (?P<count>\d{{1,3}}|an?|a\ few|a\ couple\ of|{"|".join(NUMBERS)})\ (?P<units>{_UNIT})s?\ ago
+      (?P<near>yesterday|last\ night|today|tonight|tomorrow
+        |this\ (?:morning|afternoon|evening|week|month|year))
+    | (?P<count>\d{{1,3}}|an?|a\ few|a\ couple\ of|{_NUMBER})\ (?P<units>{_UNIT})s?\ ago
     | (?P<side>last|next)\ (?P<period>weekend|{_UNIT}|{_WEEKDAY}|{_MONTH})
     | (?P<iso>\d{{4}}-\d\d-\d\d)
     | (?(preposition)(?:

@@ -11,6 +11,8 @@ from troth_extract_rules._statements import meaningful, person, stems
 from troth_extract_rules._tokens import MEASURES
 
 _CUES = ("now", "correction", "instead", "change", "cease", "finish", "start", "new")
+_CAREER_MOVES = frozenset({"retire", "leave", "quit", "resign", "step", "divorce"})
+"""What a person does, and goes on being much else."""
 
 
 class Evidence:
@@ -41,11 +43,18 @@ class Evidence:
             and subject <= pair.old.stems
             and not self.extra
         )
+        if now.verb and now.verb.lemma in _CAREER_MOVES and not now.passive:
+            self.over &= pair.is_post or not matters(pair.old.words).isdisjoint(("job", "team", "customer"))
         self.many = (
             pair.count == "multiple" and not pair.flipped and not pair.displaced and not is_rival(pair)
         )
         is_sort = was.opens_with("a", "an") or now.opens_with("a", "an")
-        is_quality = pair.count != "single" and not any(t.kind or is_name(t) for t in pair.value)
+        is_defined = (
+            bool(was.subject) and was.subject[0].low == "the" and any(t.low == "of" for t in was.subject)
+        )
+        is_quality = (
+            pair.count != "single" and not is_defined and not any(t.kind or is_name(t) for t in pair.value)
+        )
         self.describes = not was.verb and was.tense != "label" and (is_sort or is_quality)
         unnamed = any(t.tag in ("pron", "det") and t.low not in SELF | GROUP for t in was.subject[-1:])
         self.vague = unnamed or (bool(pair.value) and stems(pair.value) <= lexicon().vague)
@@ -57,63 +66,116 @@ class Evidence:
         related = pair.about > 0 or bool(pair.old.stems & pair.new.stems) or self.akin or self.family
         tests = {
             "the old value is named as gone": pair.displaced,
-            "a correction": "correction" in pair.shifts and (related or pair.recounted),
+            "a correction": "correction" in pair.shifts
+            and (related or pair.recounted or (self.name and not meaningful(pair.now.subject))),
             "a denial": self.denied >= 0.5,
             "its subject has ended": self.over,
             "the opposite": pair.opposed and related,
-            "another figure": pair.recounted and related,
+            "another figure": pair.recounted and related and not self._is_another_measure(),
             "same words, another value": pair.same_frame,
-            "a change": bool(pair.shifts) and related,
-            "news on the same matter": self._is_news(),
+            "a change": bool(pair.shifts) and related and not self._is_another_matter(),
+            "news on the same matter": not pair.shifts and self._is_news() and not self._is_another_matter(),
         }
         return next((name for name, holds in tests.items() if holds), None)
 
-    def _is_news(self) -> bool:
+    def _is_another_measure(self) -> bool:
+        """What a class costs is not when it starts."""
         pair = self.pair
-        happened = pair.now.tense in ("past", "perfect") or bool(pair.new.cues & {"finish", "start", "new"})
+        other_verb = bool(pair.was.verb and pair.now.verb) and not self.verb_kept and not pair.shifts
+        return other_verb and not any(a.unit == b.unit and a.kind == b.kind for a, b in pair.figures)
+
+    def _is_news(self) -> bool:
+        """Without a word of change, the newer must be about the same subject and the same matter."""
+        pair, now = self.pair, self.pair.now
+        subject = stems(meaningful(now.subject))
+        if subject and not subject & stems(pair.topic) and not (pair.is_post and self.akin):
+            return False
+        begun_or_done = not pair.new.cues.isdisjoint(("finish", "start", "new"))
+        happened = begun_or_done or (now.tense in ("past", "perfect") and not now.passive)
         if not pair.topic:
-            return self.akin and happened or self.family and pair.about > 0
-        return (
-            (self.akin or self.family or self.denied > 0)
-            and (happened or pair.about > 0)
-            or (pair.about >= 0.5 and (happened or pair.same_verb))
-        )
+            return bool(pair.value) and ((self.akin and happened) or (self.family and pair.about > 0))
+        if self.akin or self.family or self.denied:
+            return happened or (pair.about >= 0.5 and now.tense != "past")
+        return pair.about >= 0.5 and (happened or (self.verb_kept and pair.same_verb))
 
     @property
     def is_firm(self) -> bool:
         """Whether the grounds are of a kind that may hide a memory, if the scorer is sure too."""
-        pair = self.pair
+        pair, was = self.pair, self.pair.was
         if self.vague or (self.many and pair.same_verb and pair.shifts <= {"now"}):
             return False
         if pair.shifts or pair.new.cues & {"finish", "start", "new"}:
             return self._has_same_attribute()
         if pair.flipped:
-            return self.denied == 1 and pair.about > 0 or self.over
-        if pair.opposed or self.family and pair.same_frame and not self.describes:
+            return (self.denied == 1 and pair.about > 0) or self.over
+        if pair.opposed:
             return pair.about > 0
+        if person(was.subject) and not (
+            pair.same_verb and (pair.only_figures_differ or self.name or self.family)
+        ):
+            return False
         if pair.recounted:
-            return (
-                pair.same_verb
-                and opener(pair.was) == opener(pair.now)
-                or self.akin
-                or bool(self.pair.figures[0][0].unit)
-                or not pair.same_subject
-            )
+            same_shape = pair.same_verb and opener(was) == opener(pair.now)
+            return same_shape or self.akin or bool(pair.figures[0][0].unit) or not pair.same_subject
+        is_equation = not was.verb and bool(was.tense) and not self.many
+        is_one = pair.count == "single" or is_equation
         return (
             pair.same_frame
-            and not self.describes
-            and (pair.count == "single" or not pair.was.verb or pair.was.passive and self.name)
+            and is_one
+            and (not self.describes or (self.family and not was.opens_with("a", "an")))
         )
 
     def _has_same_attribute(self) -> bool:
         """A sign of change says that something is different, and more is needed to tell what."""
         pair = self.pair
-        if pair.displaced or pair.opposed or self.denied or self.over or pair.recounted or self.family:
+        if pair.displaced or pair.opposed or self.denied or self.over:
             return True
-        if self.akin or self.verb_kept or (pair.same_verb and not self.describes):
+        if self._names_another_attribute():
+            return False
+        if (
+            pair.recounted
+            or self.family
+            or self.akin
+            or self.verb_kept
+            or (pair.same_verb and not self.describes)
+        ):
             return True
         is_bare = not self.matter and bool(pair.shifts & {"change", "instead"}) and not pair.was.verb
         return "correction" in pair.shifts or (is_bare and self.name)
+
+    def _names_another_attribute(self) -> bool:
+        """As "changed the car insurance" and "the car insurance is now" do, after a note on the car."""
+        pair, now = self.pair, self.pair.now
+        nouns = [meaningful(now.subject)]
+        if "change" in now.cues and not now.passive:
+            nouns += (meaningful(phrase.words) for phrase in phrases(now.rest)[:1] if not phrase.opener)
+        heads = [
+            noun[-1]
+            for noun in nouns
+            if len(noun) > 1 and noun[-1] in pair.gained and not noun[-1].kind and not is_name(noun[-1])
+        ]
+        same_unit = any(a.unit == b.unit != "" or a.kind == b.kind != "number" for a, b in pair.figures)
+        return bool(heads) and not same_unit and not matters(heads) & matters(pair.old.words)
+
+    def _is_another_matter(self) -> bool:
+        pair = self.pair
+        if (
+            self.akin
+            or self.family
+            or self.verb_kept
+            or pair.flipped
+            or "correction" in pair.shifts
+            or pair.recounted
+        ):
+            return False
+        is_new_deed = (
+            pair.shifts == {"now"}
+            and bool(pair.now.verb)
+            and not pair.now.passive
+            and bool(pair.now.rest)
+            and not opener(pair.now)
+        )
+        return is_new_deed or bool(self.matter and matters(self.lost)) or self._names_another_attribute()
 
     def features(self) -> dict[str, float]:
         """What the scorer weighs. Each feature has a second weight for texts with a sign of change."""

@@ -12,13 +12,15 @@ from troth.plugin import Vocabulary
 from troth_extract_rules._claims import RULES
 from troth_extract_rules._comparison import Comparison
 from troth_extract_rules._evidence import Evidence
-from troth_extract_rules._objections import objection
 from troth_extract_rules._lexicon import lexicon
+from troth_extract_rules._objections import is_ruled_out
 from troth_extract_rules._phrases import GROUP, content, is_name
-from troth_extract_rules._statements import NOTE, Reading, Statement, read, stems
+from troth_extract_rules._statements import LONGEST_READ, NOTE, Reading, Statement, read, stems
 from troth_extract_rules._tokens import MEASURES, tokenize
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+IN_PASSING = 0.2
+"""The scorer was fitted to notes. This much of its chance is left for a loose likeness in conversation."""
 
 
 class Finding(NamedTuple):
@@ -41,6 +43,8 @@ def chance(features: Mapping[str, float], weights: Mapping[str, float]) -> float
 
 def weigh(old: str, new: str, vocabulary: Vocabulary, *, one_voice: bool = True) -> Finding | None:
     """The part of the older text that the newer most likely overtakes."""
+    if max(len(old), len(new)) > LONGEST_READ or not read(new).remarks:
+        return None
     found = [_finding(evidence, old, new, one_voice) for evidence in cases(old, new, vocabulary, one_voice)]
     return max(found, key=lambda finding: finding.chance, default=None)
 
@@ -53,7 +57,10 @@ def _finding(evidence: Evidence, old: str, new: str, one_voice: bool) -> Finding
     )
     span = pair.was.span if before.says_more_than(pair.was) else None
     may_end = evidence.is_firm and not whose and not in_passing
-    return Finding(chance(evidence.features(), _weights()), evidence.grounds or "", span, may_end)
+    likelihood = chance(evidence.features(), _weights())
+    if in_passing and not evidence.is_firm:
+        likelihood *= IN_PASSING
+    return Finding(likelihood, evidence.grounds or "", span, may_end)
 
 
 def cases(old: str, new: str, vocabulary: Vocabulary, one_voice: bool = True) -> Iterator[Evidence]:
@@ -69,14 +76,15 @@ def cases(old: str, new: str, vocabulary: Vocabulary, one_voice: bool = True) ->
             if not (notes or remark.is_close_to(statement)) or (not one_voice and statement.is_personal):
                 continue
             pair = Comparison(statement, remark, vocabulary)
-            if (notes or _stands_out(pair)) and not _other_context(before, after, statement, remark):
-                if not objection(pair) and (evidence := Evidence(pair)).grounds:
-                    yield evidence
+            if not (notes or _stands_out(pair)) or _other_context(before, after, statement, remark):
+                continue
+            if not is_ruled_out(pair) and (evidence := Evidence(pair)).grounds:
+                yield evidence
 
 
 def _stands_out(pair: Comparison) -> bool:
     """In conversation and longer texts, the same thing must be spoken of in nearly the same words."""
-    if pair.recounted or pair.displaced:
+    if pair.recounted or (pair.displaced and pair.about > 0 and any(map(is_name, pair.value))):
         return True
     specific = any(t.kind or is_name(t) for t in pair.value)
     return pair.same_subject and pair.same_verb and (specific or bool(pair.shifts and pair.flipped))

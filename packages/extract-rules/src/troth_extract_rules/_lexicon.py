@@ -83,11 +83,11 @@ class Lexicon:
         for topic, text in meanings["topics"].items():
             for stem in self._stems(text):
                 self.topics.setdefault(stem, set()).add(topic)
-        self.phrases: dict[str, list[list[str]]] = {}
-        """The phrases that begin with each word, the longest first."""
+        self.phrases: dict[str, dict[str, list[list[str]]]] = {}
+        """The phrases by their first and second words, the longest first."""
         for phrase in sorted({*self.tags, *self.cues, *self.families}, key=len, reverse=True):
             if len(words := phrase.split()) > 1:
-                self.phrases.setdefault(words[0], []).append(words)
+                self.phrases.setdefault(words[0], {}).setdefault(words[1], []).append(words)
 
     @cached_property
     def english(self) -> set[str]:
@@ -105,6 +105,9 @@ class Lexicon:
             *common,
             "'s",
         } - self.shared
+
+    def is_noun(self, word: str) -> bool:
+        return word in self.english or word in self.families or self.stem(word) in self.vague
 
     def stem(self, word: str) -> str:
         with _STEMMING:

@@ -14,8 +14,8 @@ _BOUNDS = frozenset({"under", "over", "above", "below", "before", "after", "with
 _JOINTS = frozenset({"of", "for", "on", "in", "at", "with", "(", "the"})
 
 
-def objection(pair: Comparison) -> str | None:
-    return next((test.__name__ for test in _TESTS if test(pair)), None)
+def is_ruled_out(pair: Comparison) -> bool:
+    return any(test(pair) for test in _TESTS)
 
 
 def _says_nothing_else(pair: Comparison) -> bool:
@@ -26,6 +26,8 @@ def _says_nothing_else(pair: Comparison) -> bool:
     if cues & {"also", "still"} and not (cues & {"instead", "correction", "cease"} or pair.now.negated):
         return True
     if pair.flipped or pair.displaced or pair.opposed or pair.figures:
+        return False
+    if cues & {"change", "finish"} and pair.lost and pair.gained and pair.was.verb:
         return False
     restates_value = bool(pair.value) and stems(pair.value) <= pair.new.stems and not pair.is_post
     return (not pair.lost or restates_value) and not (pair.shifts & {"correction", "instead"} and pair.gained)
@@ -66,7 +68,11 @@ def _both_can_hold(pair: Comparison) -> bool:
     if denies(was) and denies(now):
         return not pair.figures and not pair.shifts - {"cease"} - ({"now"} if "cease" in was.cues else set())
     if pair.flipped:
-        if pair.shifts or not person(was.subject):
+        if (
+            pair.shifts
+            or not person(was.subject)
+            or (was.negated and now.tense in ("past", "perfect") and not now.negated)
+        ):
             return False
         same_words = stems(meaningful(now.rest)) == stems(pair.value) and opener(now) in (opener(was), "off")
         is_feeling = bool((was.cues | now.cues) & {"dislike"}) and pair.opposed
@@ -101,15 +107,17 @@ def _is_about_someone_else(pair: Comparison) -> bool:
     if not now or person(now):
         return False
     stranger = not stems(now) & old
-    if any(t.low in SELF | GROUP for t in was) and not pair.displaced:
-        if (now[0].low in _THIRD_PARTIES and not before) or (
-            stranger and any(t.low == "its" for t in pair.now.rest)
-        ):
-            return True
+    theirs = (now[0].low in _THIRD_PARTIES and not before) or (
+        stranger and any(t.low in ("its", "their") for t in pair.now.rest)
+    )
+    if theirs and any(t.low in SELF | GROUP for t in was) and not pair.displaced:
+        return True
     if any(t.tag == "'s" for t in now) and now[0].low != "user" and not stems(meaningful(now[:2])) & old:
         return True
     if not stranger or now[-1].tag != "word":
         return False
+    if person(was) and pair.flipped and pair.now.verb and not pair.now.passive and pair.now.rest:
+        return True
     if pair.was.verb and pair.same_verb and pair.was.passive == pair.now.passive and was and not pair.is_post:
         return "correction" not in pair.shifts
     return person(was) == "I" and is_name(now[0]) and not any(t.low in SELF for t in pair.new.tokens)
@@ -122,12 +130,9 @@ def _is_about_something_else(pair: Comparison) -> bool:
     for shared in stems(pair.topic) & pair.new.stems:
         in_subject = shared in stems(now)
         gained = stems(t for t in pair.gained if in_subject or t.kind not in MEASURES)
-        sides = zip(
-            _qualifiers(was, shared), _qualifiers(now if in_subject else pair.now.rest, shared), strict=True
-        )
-        if any(before & lost and after & gained for before, after in sides) and (
-            in_subject or not pair.recounted or any(map(is_name, pair.lost))
-        ):
+        sides = _qualifiers(was, shared), _qualifiers(now if in_subject else pair.now.rest, shared)
+        in_front, behind = (bool(a & lost and b & gained) for a, b in zip(*sides, strict=True))
+        if in_front or (behind and (in_subject or not pair.recounted or any(map(is_name, pair.lost)))):
             return True
     if (
         {t.low for t in was} & _BOUNDS
@@ -139,7 +144,7 @@ def _is_about_something_else(pair: Comparison) -> bool:
     before, after = (
         stems(t for t in meaningful(side) if is_name(t) or (bare and t.capital)) for side in (was, now)
     )
-    if before and after and not before & pair.new.stems and not after & pair.old.stems:
+    if before - pair.new.stems and after - pair.old.stems:
         return not (pair.is_post and share(stems(pair.value), pair.new.stems) > 0.6)
     ids = [stems(t for t in side if t.kind == "id") for side in (pair.lost, pair.gained)]
     return (

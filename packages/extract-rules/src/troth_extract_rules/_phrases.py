@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from troth.plugin import Vocabulary
-from troth_extract_rules._lexicon import lexicon, third_person
 from troth_extract_rules._clauses import Clause
+from troth_extract_rules._lexicon import lexicon, third_person
 from troth_extract_rules._tokens import MEASURES, Token, Tokens
 
 SELF = frozenset({"i", "me", "my", "myself", "user"})
@@ -16,6 +16,14 @@ class Phrase(NamedTuple):
     opener: str
     """The preposition, conjunction or comma before the words. Empty for a direct object."""
     words: list[Token]
+
+    @property
+    def is_listed(self) -> bool:
+        return self.opener in ("and", "or", ",", ", and", ", or")
+
+    @property
+    def is_prepositional(self) -> bool:
+        return self.opener.isalpha() and not self.is_listed
 
 
 def phrases(tokens: Tokens) -> list[Phrase]:
@@ -46,11 +54,16 @@ def content(tokens: Tokens) -> list[Token]:
 
 
 def is_name(token: Token) -> bool:
-    """A capital at the start of a text proves little, so there the word must be unknown as well."""
+    """A capital at the start of a sentence proves little, so there the word must be unknown as well."""
     if token.kind in ("id", "address"):
         return True
-    plain = token.start == 0 and (token.english or token.low.endswith("s"))
+    plain = token.opens and (token.english or token.low.endswith("s"))
     return token.capital and token.tag == "word" and token.kind not in MEASURES and not plain
+
+
+def is_person(token: Token) -> bool:
+    """Whether the word stands for someone by their tie to another, as "sister" and "rival" do."""
+    return token.stem in lexicon().relatives or token.stem in lexicon().others
 
 
 def is_specific(tokens: Tokens) -> bool:

@@ -1,21 +1,12 @@
-"""The plugin: an extractor, a vocabulary and a judge."""
+"""The plugin: an extractor, a vocabulary and a judge. The parser is imported at the first write."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterator
 
 from attrs import field, frozen, validators
 
 from troth import Claim
 from troth.plugin import Component, Host, Pair, Relation, Utterance, Verdict, hookimpl
-from troth_extract_rules._claims import Claims
-from troth_extract_rules._clauses import Clause, sentences
-from troth_extract_rules._judge import second_thoughts, weigh
 from troth_extract_rules._lexicon import attributes
-from troth_extract_rules._statements import read
-
-LONGEST_JUDGED = 1200
-"""A longer text takes part through its claims alone."""
-MOST_CLAIMS = 200
 
 _CHANCE = [validators.gt(0.0), validators.le(1.0)]
 
@@ -25,22 +16,17 @@ class _Extractor:
     host: Host
 
     def extract(self, utterance: Utterance) -> Iterator[Claim]:
-        clauses: Iterable[Clause]
-        if len(utterance.text) <= LONGEST_JUDGED:
-            clauses = read(utterance.text).clauses
-            alone = len(clauses) == 1
-        else:
-            clauses, alone = (clause for sentence in sentences(utterance.text) for clause in sentence), False
-        claims = Claims(utterance, self.host.vocabulary, alone=alone)
-        return islice((claim for clause in clauses for claim in claims.of(clause)), MOST_CLAIMS)
+        from troth_extract_rules._claims import extract
+
+        return extract(utterance, self.host.vocabulary)
 
 
 @frozen
 class Rules:
     """The settings under `[rules]`: how likely an update must be before wording alone is acted on."""
 
-    replace_at: float = field(default=0.8, validator=_CHANCE)
-    dispute_at: float = field(default=0.3, validator=_CHANCE)
+    replace_at: float = field(default=0.75, validator=_CHANCE)
+    dispute_at: float = field(default=0.2, validator=_CHANCE)
 
     @hookimpl
     def troth_components(self) -> Iterator[Component]:
@@ -49,11 +35,11 @@ class Rules:
 
     @hookimpl
     def troth_judge(self, pair: Pair, host: Host) -> Verdict | None:
+        from troth_extract_rules._judge import second_thoughts, weigh
+
         if pair.old_claim and pair.new_claim:
             doubt = None if pair.same_value else second_thoughts(pair.old_claim, pair.new_claim)
             return Verdict(Relation.DISPUTES, doubt) if doubt else None
-        if max(len(pair.old.text), len(pair.new.text)) > LONGEST_JUDGED:
-            return None
         one_voice = pair.old.speaker == pair.new.speaker
         found = weigh(pair.old.text, pair.new.text, host.vocabulary, one_voice=one_voice)
         if not found or found.chance < self.dispute_at:

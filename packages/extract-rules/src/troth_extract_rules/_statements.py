@@ -1,19 +1,24 @@
 """A text as the judge sees it: what each asserted clause is about, and what it says of that."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from troth_extract_rules._clauses import Clause, sentences
+from troth_extract_rules._clauses import Clause
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._phrases import GROUP, SELF, is_name
+from troth_extract_rules._sentences import sentences
 from troth_extract_rules._tokens import MEASURES, Token, Tokens
 
+LONGEST_READ = 1200
+"""A longer text is not kept in the cache, and takes part in supersession through its claims alone."""
 SHIFTS = frozenset({"now", "correction", "instead", "change", "cease"})
-NOTE = 170
-"""A text of no more characters than this, in at most two sentences, is read as one remark unless it is chatter."""
+NOTE = 150
+"""A sentence of up to this many characters, or two shorter ones, is a note unless it is chatter."""
 
+_CHATTER = re.compile(r"\byour?\b|[!.] +\S", re.IGNORECASE)
 _DURATIONS = frozenset({"ms", "second", "minut", "min", "hour", "day", "week", "month", "year"})
 _SIZES = frozenset({"kb", "mb", "gb", "tb"})
 _KIND_BY_UNIT = {"percent": "percent", "am": "time", "pm": "time", "o'clock": "time"} | dict.fromkeys(
@@ -90,12 +95,6 @@ class Statement:
         return any(token.low in SELF and token.low != "user" for token in self.tokens)
 
     @cached_property
-    def is_news(self) -> bool:
-        """Whether it has a figure, a denial or a sign of change. Most small talk has none."""
-        marked = not self.cues.isdisjoint(SHIFTS) or any(clause.negated for clause in self.clauses)
-        return marked or any(token.kind for token in self.words)
-
-    @cached_property
     def _roots(self) -> list[str]:
         vague = lexicon().vague
         return list({token.low[:4] for token in self.words if token.stem not in vague})
@@ -103,8 +102,10 @@ class Statement:
     def may_touch(self, text: str, *, brief: bool) -> bool:
         """A quick test against a lower-case text, which spares most texts from being parsed again."""
         if brief:
-            return bool(self.cues) or self.is_news or any(root in text for root in self._roots)
-        return (self.is_news or bool(self.names)) and sum(root in text for root in self._roots) > 1
+            is_news = not self.cues.isdisjoint(("finish", "start", "new", *SHIFTS)) or bool(self.figures)
+            return is_news or any(root in text for root in self._roots)
+        common = len([root for root in self._roots if root in text])
+        return common > 2 or (common == 2 and len(self._roots) < 7)
 
     def is_close_to(self, other: "Statement") -> bool:
         """In longer texts, so much is said that only many words in common mean anything."""
@@ -129,8 +130,9 @@ class Reading:
         self.sentences = list(sentences(text))
         self.clauses = [clause for sentence in self.sentences for clause in sentence]
         self._text = text
-        addressed = "?" in text or text.count("!") > 1 or ("!" in text and len(self.sentences) > 1)
-        self.is_note = len(text) <= NOTE and len(self.sentences) <= 2 and not addressed
+        addressed = "?" in text or ("!" in text and bool(_CHATTER.search(text)))
+        longest = NOTE if len(self.sentences) < 2 else NOTE * 2 // 3
+        self.is_note = len(text) <= longest and len(self.sentences) <= 2 and not addressed
 
     def says_more_than(self, clause: Clause) -> bool:
         start, end = clause.span
@@ -145,7 +147,7 @@ class Reading:
     @cached_property
     def remarks(self) -> list[Statement]:
         """What may overtake."""
-        groups = [self.clauses] if self.is_note else self.sentences
+        groups = [self.clauses] if self.is_note else filter(_is_telling, self.sentences)
         asserted = ([c for c in group if c.asserted or _is_ruling(c)] for group in groups)
         return [Statement(group) for group in asserted if group]
 
@@ -156,6 +158,12 @@ class Reading:
 
 read = lru_cache(maxsize=512)(Reading)
 """A text is parsed once for its claims and for all the pairs that it is in."""
+
+
+def _is_telling(sentence: list[Clause]) -> bool:
+    """Whether it has a figure, an identifier or a sign of change. Most of a conversation has none."""
+    changed = any(not clause.cues.isdisjoint(SHIFTS) for clause in sentence)
+    return changed or any(t.kind in MEASURES or t.kind == "id" for clause in sentence for t in clause.rest)
 
 
 def _is_ruling(clause: Clause) -> bool:

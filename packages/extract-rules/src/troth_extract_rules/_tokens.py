@@ -39,6 +39,8 @@ _KIND = re.compile(
 )
 _DAYS = {*MONTHS, *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)} - {"may", "march"}
 _CAPITAL_DAYS = {"may", "march", "sept", "tues", "thurs", *(name[:3] for name in (*MONTHS, *WEEKDAYS))}
+_ENDINGS = ("ged", "ted", "sed", "red", "ked", "ped", "ity", "ness", "ship", "nment", "ially")
+_AMBIGUOUS = frozenset({"second", "one", "since", "'s"})
 _AFTER_IS = frozenset({"prep", "det", "adv", "neg", "be", "poss"})
 
 
@@ -57,6 +59,8 @@ class Token(NamedTuple):
     english: bool
     start: int
     end: int
+    opens: bool = False
+    """Whether it is the first word of its sentence."""
 
 
 Tokens = Sequence[Token]
@@ -80,8 +84,21 @@ def _entry(text: str) -> _Entry:
     lemma, form = words.verbs.get(low, (low, "")) if tag == "word" else (low, "")
     if tag == "word" and not form and not kind and len(low) > 5 and low.endswith("ed") and low[-3] != "e":
         form = "past"
+    elif tag == "word" and not form and len(low) > 6 and low.endswith("ing") and not words.is_noun(low):
+        form = "ing"
     stem = str(NUMBERS[low]) if low in NUMBERS else _bare(low) if kind in MEASURES else words.stem(low)
-    return text, low, stem, tag, lemma, form, kind, words.cues.get(low, ""), capital, low in words.english
+    return (
+        text,
+        low,
+        stem,
+        tag,
+        lemma,
+        form,
+        kind,
+        words.cues.get(low, ""),
+        capital,
+        low in words.english or (low.isascii() and low.endswith(_ENDINGS)),
+    )
 
 
 def _kind(text: str, low: str) -> str:
@@ -98,28 +115,36 @@ def _bare(measure: str) -> str:
 
 
 def tokenize(text: str, start: int, end: int) -> list[Token]:
-    tokens = [Token._make(_entry(match[0]) + match.span()) for match in _TOKEN.finditer(text, start, end)]
+    tokens = [
+        Token._make((*_entry(match[0]), *match.span(), False)) for match in _TOKEN.finditer(text, start, end)
+    ]
+    tokens[:1] = [first._replace(opens=True) for first in tokens[:1]]
     phrases = lexicon().phrases
     for i, token in enumerate(tokens):
-        following = tokens[i + 1] if i + 1 < len(tokens) else token
-        if token.low == "second" and i and tokens[i - 1].kind == "number":
-            tokens[i] = token._replace(kind="", stem="second")
-        elif token.low == "one" and following is not token and following.tag == "word":
-            tokens[i] = token._replace(kind="number")
-        elif token.low == "since" and following.tag == "pron":
-            tokens[i] = token._replace(tag="sub")
-        elif i and token.capital and token.tag != "word" and _is_in_name(tokens[i - 1], token):
+        if i and token.capital and token.tag != "word" and _is_in_name(tokens[i - 1], token):
             tokens[i] = token._replace(tag="word", cue="")
-        elif token.low in phrases and i + 1 < len(tokens):
-            for phrase in phrases[token.low]:
+        elif token.low in _AMBIGUOUS:
+            tokens[i] = _in_context(tokens, i)
+        if token.low in phrases and tokens[i].tag == token.tag and i + 1 < len(tokens):
+            for phrase in phrases[token.low].get(tokens[i + 1].low, ()):
                 run = tokens[i : i + len(phrase)]
-                if run[1].low == phrase[1] and [t.low for t in run] == phrase and _is_phrase(tokens, i, run):
+                if [t.low for t in run] == phrase and _is_phrase(tokens, i, run):
                     joined = _entry(" ".join(t.text for t in run))
-                    tokens[i : i + len(run)] = [Token._make((*joined, token.start, run[-1].end))]
+                    tokens[i : i + len(run)] = [Token(*joined, token.start, run[-1].end)]
                     break
-        elif token.tag == "'s" and i and _means_is(tokens[i - 1], tokens[i + 1 : i + 2]):
-            tokens[i] = token._replace(tag="be", low="is")
     return tokens
+
+
+def _in_context(tokens: Tokens, index: int) -> Token:
+    token, before, after = tokens[index], tokens[max(index - 1, 0)], tokens[index + 1 : index + 3]
+    following = after[0].tag if after else ""
+    if token.low == "second" and before is not token and before.kind == "number":
+        return token._replace(kind="", stem="second")
+    if token.low == "one" and following == "word":
+        return token._replace(kind="number")
+    if token.low == "since" and following == "pron":
+        return token._replace(tag="sub")
+    return token._replace(tag="be", low="is") if token.tag == "'s" and _means_is(before, after) else token
 
 
 def _is_in_name(before: Token, token: Token) -> bool:
@@ -138,7 +163,13 @@ def _is_phrase(tokens: Tokens, index: int, run: Tokens) -> bool:
 
 
 def _means_is(before: Token, after: Tokens) -> bool:
-    return before.tag != "word" or any(t.tag in _AFTER_IS or t.low in ("gone", "got") for t in after)
+    """Whether an "'s" is a verb, by the word before it and the two after it."""
+    if before.tag != "word" or not after:
+        return before.tag != "word"
+    is_participle = after[0].form in ("past", "participle", "ing") and not any(
+        t.tag in ("word", "be") for t in after[1:]
+    )
+    return is_participle or after[0].tag in _AFTER_IS or after[0].low in ("gone", "got")
 
 
 def is_english(tokens: Tokens) -> bool:
