@@ -164,7 +164,7 @@ def correctness(clients: list[Remote]) -> dict[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--rounds", type=int, default=48, help="writes for each client")
+    parser.add_argument("--rounds", type=int, default=16, help="writes for each client")
     parser.add_argument("--workers", type=int, default=1)
     parser.add_argument("--postgres", metavar="URL")
     parser.add_argument("--no-embedder", action="store_true")
