@@ -25,8 +25,9 @@ _BEGINNINGS = frozenset({"since", "from", "as of", "starting", "effective"})
 
 def extract(utterance: Utterance, vocabulary: Vocabulary) -> Iterator[Claim]:
     if len(utterance.text) <= LONGEST_READ:
-        clauses = read(utterance.text).clauses
-        return _claims(Source(utterance, vocabulary, alone=len(clauses) == 1), clauses)
+        reading = read(utterance.text)
+        alone = len(reading.clauses) == 1 and not reading.says_more_than(reading.clauses[0])
+        return _claims(Source(utterance, vocabulary, alone), reading.clauses)
     streamed = chain.from_iterable(sentences(utterance.text))
     return islice(_claims(Source(utterance, vocabulary, alone=False), streamed), MOST_CLAIMS)
 

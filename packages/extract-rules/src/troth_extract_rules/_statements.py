@@ -136,7 +136,7 @@ class Reading:
 
     def says_more_than(self, clause: Clause) -> bool:
         start, end = clause.span
-        return any(character.isalnum() for character in self._text[:start] + self._text[end:])
+        return any(map(str.isalnum, self._text[:start] + self._text[end:]))
 
     @cached_property
     def statements(self) -> list[Statement]:
