@@ -28,6 +28,7 @@ REQUESTS = {
     "forget": ("agent", "new", {}),
     "entity": ("reader", None, {"params": {"name": "Ghent"}}),
     "neighbors": ("reader", None, {"params": {"name": "Ghent"}}),
+    "related": ("reader", None, {"params": {"name": "Ghent"}}),
     "paths": ("reader", None, {"params": {"a": "Ghent", "b": "zorvex"}}),
     "reviews": ("agent", None, {}),
     "decide": ("owner", "review", {"json": {"choice": "approve"}}),
@@ -47,7 +48,18 @@ REQUESTS = {
     "metrics": ("reader", None, {}),
 }
 NAMES_THE_VICTIM = {"remember", "remember_many", "entity", "forget_scope"}
-SHOWS_MEMORIES = {"recall", "context", "list", "neighbors", "paths", "tombstones", "export", "stats", "audit"}
+SHOWS_MEMORIES = {
+    "recall",
+    "context",
+    "list",
+    "neighbors",
+    "related",
+    "paths",
+    "tombstones",
+    "export",
+    "stats",
+    "audit",
+}
 
 
 def filled(value, ids):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Query
 
-from troth import Edge, Entity
+from troth import Edge, Entity, Related
 from troth_web._api.inputs import Times, Window
 from troth_web._api.routing import Handle, Page, Routes, window
 
@@ -17,6 +17,12 @@ class Named(Times):
 
 class Neighborhood(Named, Window):
     hops: int = 1
+
+
+class Vicinity(Named):
+    k: int = 10
+    hops: int = 3
+    suggest: bool = False
 
 
 class Ends(Times):
@@ -35,6 +41,12 @@ def entity(memory: Handle, named: Annotated[Named, Query()]) -> Entity:
 def neighbors(memory: Handle, asked: Annotated[Neighborhood, Query()]) -> Page[Edge]:
     """The edges within `hops` of an entity, nearest first. Each cites its memory."""
     return window(memory.neighbors(**asked.model_dump(exclude={"limit", "after"})), asked.limit, asked.after)
+
+
+@routes("GET /related", "reader")
+def related(memory: Handle, asked: Annotated[Vicinity, Query()]) -> list[Related]:
+    """The entities most tied to one. With `suggest`, only those that no claim joins to it yet."""
+    return memory.related(**asked.model_dump())
 
 
 @routes("GET /paths", "reader")
