@@ -42,14 +42,17 @@ class Troth:
 
         self.folder, self.memory = folder, troth.open(folder, "bench", config=config)
 
-    def load(self, batches: Any) -> None:
-        """Each batch is a scope, its items and their vectors. Every gate is on."""
+    def load(self, batches: Any, disable: Sequence[str] = ()) -> None:
+        """Each batch is a scope, its items and their vectors."""
         import troth
         from troth.plugin import Component, hookimpl
 
         prepared = Prepared()
         offer = hookimpl(lambda _: [Component("embedder", "prepared", lambda *_: prepared)])
-        plugin, config = type("Offer", (), {"troth_components": offer})(), {"embedder": {"use": "prepared"}}
+        plugin, config = (
+            type("Offer", (), {"troth_components": offer})(),
+            {"embedder": {"use": "prepared"}, "disable": list(disable)},
+        )
         with troth.open(self.folder, "bench", plugins=[plugin], config=config) as memory:
             for scope, items, vectors in batches:
                 prepared.known = {item["text"]: vector for item, vector in zip(items, vectors, strict=True)}

@@ -71,7 +71,7 @@ class Run:
         contender = system(folder)
         if not done.exists():
             print(f"Loading {size:,} into {system.name}.", flush=True)
-            contender.load(self.batches(size, scopes))
+            contender.load(self.batches(size, scopes), *([["guard"]] if size > EMBEDDED else []))
             done.touch()
         return contender
 
