@@ -134,12 +134,15 @@ def factconsolidation(data: Path, config: Config) -> Measured:
 
 
 def conversations(data: Path, config: Config) -> Measured:
-    with store(config) as memory:
-        rows = fates(locomo.load(memory, data))
-        recall = locomo.summary(locomo.ask(memory, data))["all"]
-    with store(config | {"disable": [*config.get("disable", []), "rules"]}) as memory:
-        locomo.load(memory, data)
-        without = locomo.summary(locomo.ask(memory, data))["all"]
+    """Both runs share a store, since a store's random hash key moves recall in the third decimal."""
+    without_rules = config | {"disable": [*config.get("disable", []), "rules"]}
+    with tempfile.TemporaryDirectory() as folder:
+        with troth.open(folder, scope="with", config=config) as memory:
+            rows = fates(locomo.load(memory, data))
+            recall = locomo.summary(locomo.ask(memory, data))["all"]
+        with troth.open(folder, scope="without", config=without_rules) as memory:
+            locomo.load(memory, data)
+            without = locomo.summary(locomo.ask(memory, data))["all"]
     return rows, harm(rows) | {"recall@10": recall, "recall@10 without rules": without}
 
 

@@ -216,7 +216,7 @@ class Machine(RuleBasedStateMachine):
 
 
 def test_troth_agrees_with_the_model(backend, request):
-    examples = 60 if request.node.callspec.params["backend"] == "builtin" else 8
+    examples = 100 if request.node.callspec.params["backend"] == "builtin" else 8
     run_state_machine_as_test(
         seed(20240601)(lambda: Machine(backend())),
         settings=settings(

@@ -35,10 +35,10 @@ def recall(
     store = view.store
     rankers = [store.registry.plugins[name] for name in store.registry.implementers("troth_rank")]
     depths = (getattr(ranker, "rank_depth", _RANKED) for ranker in rankers)
-    count = max(k, HEAD, *depths, store.reranker.head if store.reranker else 0)
+    count = max(k, *depths, store.reranker.head if store.reranker else 0)
     with view:
         query = Query(view, text)
-        found = newer_first(query, candidates(view, query, wanted, count))
+        found = newer_first(query, candidates(view, query, wanted, max(count, HEAD)))
         found = with_disputes(view, found, wanted)[:count]
         hits = [_hit(view, query, candidate) for candidate in found]
     if store.reranker and hits:
