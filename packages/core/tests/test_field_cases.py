@@ -1,4 +1,4 @@
-"""Faults that users have met in other memory systems. More of their kind stand beside the feature concerned."""
+"""Faults that users have met in other memory systems. Others are tested beside their feature."""
 
 import pytest
 

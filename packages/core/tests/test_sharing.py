@@ -12,7 +12,8 @@ import sys, troth
 mem = troth.open(sys.argv[1], config={"defaults": []})
 for n in range(int(sys.argv[3])):
     name = f"{sys.argv[2]}x{n}"
-    print(mem.remember(f"Home is {name}", claims=[troth.Claim("Dana", "home", name, "single")]).memory.id, flush=True)
+    receipt = mem.remember(f"Home is {name}", claims=[troth.Claim("Dana", "home", name, "single")])
+    print(receipt.memory.id, flush=True)
 """
 
 
@@ -84,7 +85,7 @@ def test_one_handle_sees_what_another_has_ended_and_erased(open_store, texts):
 
 
 def test_importing_troth_is_light():
-    code = "import sys, troth, troth.plugin; print(*(name in sys.modules for name in ('troth', 'numpy', 'sqlite3')))"
+    code = "import sys, troth.plugin; print(*(m in sys.modules for m in ('troth', 'numpy', 'sqlite3')))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
         "True",
         "False",

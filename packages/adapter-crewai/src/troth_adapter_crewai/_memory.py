@@ -58,7 +58,8 @@ class TrothMemory(Memory):
         records = Records(catalogue.memory)
         read_only = read_only or all(tool.read_only for tool in catalogue)
         fields: dict[str, Any] = {"save_tasks": save_tasks, "read_only": read_only, "root_scope": root_scope}
-        super().__init__(storage=records, embedder=no_model, llm=NoModel(model="none"), **fields)
+        fields["storage"] = records  # only the part of CrewAI's storage protocol that this class calls
+        super().__init__(embedder=no_model, llm=NoModel(model="none"), **fields)
         self._records = records
 
     def __deepcopy__(self, memo: object = None) -> Self:

@@ -54,7 +54,7 @@ def catalogue(memory: troth.Troth, scope: Scope, context: Any) -> Catalogue:
     if scope is None:
         return Catalogue(memory)
     if callable(scope):
-        user = scope(context)
+        user: object = scope(context)
     else:
         user = context.get(scope) if isinstance(context, Mapping) else getattr(context, scope, None)
     if not isinstance(user, str | int | UUID) or isinstance(user, bool) or user == "":

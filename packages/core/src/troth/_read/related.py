@@ -3,6 +3,7 @@
 from itertools import permutations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from troth._read.graph import Link, Walker
 from troth._records import Edge, Related
@@ -21,10 +22,10 @@ def related(walker: Walker, name: str, k: int, hops: int, suggest: bool) -> list
     start = walker.resolve(name)
     depth, steps = _surroundings(walker, start, hops)
     number = {node: i for i, node in enumerate(depth)}
-    sources, targets = (
-        np.array([number[step[0].nodes[step[end]]] for step in steps], np.intp) for end in (1, 2)
-    )
-    degree, rank = np.bincount(sources, minlength=len(number)), np.zeros(len(number))
+    sources = np.array([number[link.nodes[here]] for link, here, _ in steps], np.intp)
+    targets = np.array([number[link.nodes[there]] for link, _, there in steps], np.intp)
+    degree = np.bincount(sources, minlength=len(number))
+    rank: NDArray[np.float64] = np.zeros(len(number))
     rank[0] = 1
     for _ in range(_ROUNDS if steps else 0):
         rank = (1 - _RESTART) * np.bincount(targets, rank[sources] / degree[sources], len(number))

@@ -115,7 +115,8 @@ class _ScopeImport:
         )
         if ruling.redactions:
             redacted = {name: getattr(clean, name) for name in SCREENED if hasattr(said, name)}
-            said = evolve(said, **redacted | {"claims": clean.claims or ()})
+            redacted["claims"] = clean.claims or ()
+            said = evolve(said, **redacted)
         return Prepared(said, draft, ruling)
 
     def _plan(
@@ -143,12 +144,12 @@ class _ScopeImport:
             b for b in tombstones.matching(plan, said.text, said.claims) if b.id in self._own_tombstones
         ]
         if blocks or ruling.action == "refuse":
-            reason = (
+            why = (
                 f"this was {blocks[0].reason} here: see the tombstone {blocks[0].id}"
                 if blocks
                 else ruling.reason
             )
-            return Receipt(Outcome.REFUSED, None, reason=reason)
+            return Receipt(Outcome.REFUSED, None, reason=why)
         newly_held = ruling.action == "hold" and not said.held and not self._approved.get(said.id)
         plan.add(evolve(said, held=said.held or newly_held))
         plan.keep_derived(said.id, prepared.derived)
