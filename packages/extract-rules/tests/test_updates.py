@@ -36,6 +36,16 @@ def texts(hits):
         ("The beta flag is enabled.", "The beta flag is disabled.", "The beta flag might be disabled."),
         ("Q2 revenue was 1.4M.", "Actually Q2 revenue was 1.1M.", "Q3 revenue was 1.1M."),
         ("In summer I wake at 6.", "In summer I wake at 5.", "In winter I wake at 8."),
+        ("My morning dose is 10mg.", "My morning dose is 5mg.", "My evening dose is 5mg."),
+        ("Room A seats 8.", "Room A seats 20.", "Room B seats 20."),
+        ("The cache TTL is 60s.", "Raised the cache TTL to 300s.", "Proposal: raise the cache TTL to 300s."),
+        (
+            "The cache is disabled in tests.",
+            "The cache is enabled in tests.",
+            "The cache is enabled in prod.",
+        ),
+        ("The login test is flaky.", "Fixed the flaky login test.", "Fixed the flaky export test."),
+        ("preferred editor: emacs", "preferred editor: helix", "preferred shell: fish"),
         ("Ticket A-1 is open.", "Ticket A-1 is closed.", "Ticket A-2 is closed."),
     ],
 )
@@ -156,3 +166,11 @@ def test_the_weights_are_what_training_gives():
     rows = list(train["pairs"](PACKAGE / "training" / "train.txt"))
     shipped = json.loads(train["WEIGHTS"].read_bytes())
     assert train["fit"](list(train["examples"](rows))) == pytest.approx(shipped, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "text", ["Lesson {}", "fact number {}", "Meeting notes 2031-03-0{}", "This is note {}."]
+)
+def test_a_number_that_names_a_thing_ends_nothing(mem, text):
+    assert fate(mem, text.format(1), text.format(2)) == "kept"
+    assert fate(mem, "batch size 32", "batch size 64") == "ended"

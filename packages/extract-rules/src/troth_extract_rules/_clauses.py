@@ -28,6 +28,7 @@ _HABITS = frozenset(
 )
 _DRIFTS = frozenset({"grow", "fall", "rise", "climb", "jump", "slip", "shrink"})
 """These speak of a change only with a figure: not in "fell in love"."""
+_STATES = frozenset({"status", "state", "stage", "verdict"})
 _PAST = frozenset({"was", "were", "did", "had"})
 
 
@@ -137,7 +138,13 @@ def _settles(words: Tokens, guess: int, index: int) -> bool:
 def _may_be_finite(words: Tokens, index: int, continues: bool) -> bool:
     token, after = words[index], words[index + 1] if index + 1 < len(words) else None
     if index == 0:
+        if token.lemma == "get" and after and after.form in ("past", "participle"):
+            return True
+        if token.form == "past" and token.lemma in lexicon().verb_cues and after and after.form == "s":
+            return len(words) == 2 or words[2].tag == "prep"
         if not after or after.tag == "'s" or after.form in ("s", "past"):
+            return False
+        if token.form == "past" and not continues and _is_label(words):
             return False
         if token.form == "past" or (continues and token.form in ("s", "base", "either")):
             return True
@@ -182,6 +189,13 @@ def _may_be_finite(words: Tokens, index: int, continues: bool) -> bool:
     return token.form in ("past", "either")
 
 
+def _is_label(words: Tokens) -> bool:
+    """As "expected close date" is, where "deployed the fix" is a deed."""
+    head, known = words[-1].low, lexicon()
+    is_attribute = known.nouns.get(head) == "single" or head in known.attributes
+    return words[-1].labels and is_attribute and all(t.tag == "word" and not t.kind for t in words)
+
+
 def _is_plural(token: Token, further: Tokens) -> bool:
     """In "nightly tests run on Linux" a verb follows "tests". In "Ana likes work" none does."""
     words = lexicon()
@@ -213,13 +227,16 @@ def _read_verbs(clause: Clause, words: Tokens) -> None:
         i += 1
     head = words[i] if i < len(words) and words[i].tag == "word" else None
     clause.tense = "past" if words[0].low in _PAST or words[0].form == "past" else "present"
-    if head and _is_main_verb(head, last, words[i - 1] if i else None):
+    names_a_state = last and head is words[-1] and any(t.low in _STATES for t in clause.subject[-1:])
+    if head and not names_a_state and _is_main_verb(head, last, words[i - 1] if i else None):
         clause.verb, i = head, i + 1
         clause.passive = bool(last and last.tag == "be" and head.form != "ing")
         if not last and head.form == "either" and _takes_past(clause, head):
             clause.tense = "past"
         if head.lemma == "get" and i < len(words) and words[i].form in ("past", "participle"):
             clause.verb, clause.passive, i = words[i], True, i + 1
+    elif last and last.low == "had" and len(words) > i + 1 and words[i].low == "to" and words[i + 1].form:
+        clause.verb, i = words[i + 1], i + 2
     elif last and last.tag in ("have", "do"):
         clause.verb = last._replace(lemma=last.tag, stem=last.tag)
     if (
@@ -238,6 +255,8 @@ def _read_verbs(clause: Clause, words: Tokens) -> None:
     clause.rest = list(words[i:])
     if clause.verb:
         _read_verb_cues(clause, clause.verb)
+    elif [t.low for t in clause.rest[:2]] in (["up", "to"], ["down", "to"]) and words[0].tag == "be":
+        clause.cues.update("change" for t in clause.rest[2:3] if t.kind in MEASURES)
     if clause.rest and clause.rest[0].tag == "neg":
         clause.negated, clause.rest = True, clause.rest[1:]
 
@@ -297,6 +316,8 @@ def _verb_cue(clause: Clause, verb: Token) -> str | None:
     cue = next(filter(None, (cues.get(f"{lemma} {p}") for p in particles)), None) or cues.get(lemma)
     if lemma in _DRIFTS and not any(t.kind in MEASURES or t.low == "to" for t in rest):
         return "past" if lemma == "grow" and clause.opens_with("up") else None
+    if lemma in ("pass", "reach") and rest and rest[0].kind in ("number", "money", "percent"):
+        return "change"
     if lemma == "expand" and not any(t.kind in MEASURES for t in rest):
         return "also"
     if lemma == "retire" and clause.subject and clause.subject[-1].low in ("i", "user"):

@@ -6,14 +6,16 @@ from itertools import pairwise
 
 from troth.plugin import Vocabulary
 from troth_extract_rules._clauses import Clause
+from troth_extract_rules._dates import HINTS
 from troth_extract_rules._lexicon import lexicon
-from troth_extract_rules._phrases import cardinality, is_name, noun_kind, phrases, predicate
+from troth_extract_rules._phrases import Phrase, cardinality, is_name, noun_kind, phrases, predicate
 from troth_extract_rules._statements import SHIFTS, Figure, Statement, meaningful, person, stems
 from troth_extract_rules._tokens import MEASURES, Token
 
 _DISPLACING = frozenset(
     {"from", "instead of", "rather than", "in place of", "replace", "succeed", "overtake", "swap", "rename"}
 )
+_KEEPING = frozenset({"live", "keep", "store", "host", "sit", "reside", "locate"})
 _NEGATIVE_PREFIXES = ("un", "in", "dis", "non-", "de")
 
 
@@ -33,9 +35,16 @@ def matters(tokens: list[Token]) -> set[str]:
 
 
 def denies(clause: Clause) -> bool:
-    is_over = not clause.verb and clause.tense != "label" and clause.opens_with("off", "over", "out")
+    is_back = [token.low for token in clause.rest[:2]] == ["back", "from"]
+    is_over = (
+        not clause.verb and clause.tense != "label" and (is_back or clause.opens_with("off", "over", "out"))
+    )
     is_gone = bool(clause.verb and clause.verb.low == "gone" and not clause.rest)
     return (clause.negated or is_over or is_gone) != bool(clause.cues & {"cease", "dislike"})
+
+
+def is_timing(phrase: Phrase) -> bool:
+    return any(token.kind in ("date", "time") or token.low in HINTS for token in phrase.words)
 
 
 def opener(clause: Clause) -> str:
@@ -53,7 +62,23 @@ class Comparison:
         self.gained = [token for token in new.words if token.stem not in old.stems]
         self.shifts = new.cues & SHIFTS
         self.same_verb = (was.verb and was.verb.stem) == (now.verb and now.verb.stem)
-        self.flipped = denies(was) != denies(now)
+        self.flipped = denies(was) != denies(now) or self._is_settled()
+
+    def _is_settled(self) -> bool:
+        """Whether the fault that the older tells of is fixed, or what was under way is finished."""
+        was, now = self.was, self.now
+        if not now.verb or now.negated or was.negated or "finish" not in now.cues or was.tense == "past":
+            return False
+        said = [token for token in self.old.words if token is not was.verb]
+        if now.verb.lemma in ("fix", "resolve", "repair"):
+            faults = [token for token in self.old.words if "fault" in matters([token])]
+            return bool(faults) and share(stems(said) - stems(faults), self.new.stems) > 0.7
+        is_under_way = was.verb.form == "ing" if was.verb else was.opens_with("on")
+        return (
+            now.verb.lemma in ("finish", "complete")
+            and is_under_way
+            and stems(said) <= self.new.stems - {now.verb.stem} <= self.old.stems
+        )
 
     def _closeness(self, clause: Clause) -> tuple[int, bool]:
         return len(stems(clause.tokens) & self.old.stems), bool(clause.cues & SHIFTS)
@@ -76,16 +101,21 @@ class Comparison:
         return same and not self.flipped and bool(self.lost)
 
     @cached_property
+    def old_matters(self) -> set[str]:
+        """The older statement's topics, by its verb too, however slight that is."""
+        return matters([*self.old.words, *filter(None, [self.was.verb])])
+
+    @cached_property
     def is_post(self) -> bool:
         """Whether the older statement gives a post, as "Ana runs support" does, which another can take."""
-        return "leader" in matters(self.old.words) or (
-            not self.was.verb and self.was.opens_with("the", "our", "my")
-        )
+        return "leader" in self.old_matters or (not self.was.verb and self.was.opens_with("the", "our", "my"))
 
     @cached_property
     def displaced(self) -> bool:
         """Whether the newer names the older value as the one that goes: "from X", "replaced X", ", not X"."""
-        said = stems(self.value) | stems(t for t in self.topic if is_name(t) and self.is_post)
+        said = stems(self.value) | stems(
+            t for t in self.topic if is_name(t) and (self.is_post or self.same_verb)
+        )
         subject = stems(meaningful(self.now.subject))
         if (
             self.now.passive
@@ -94,13 +124,13 @@ class Comparison:
             and subject
             and subject <= said
         ):
-            return self.now.verb.lemma != "rename" or "name" in matters(self.old.words)
+            return self.now.verb.lemma != "rename" or "name" in self.old_matters
         tokens = [t for t in self.new.tokens if t.tag not in ("det", "poss") and t.low != "old"]
         for i, (sign, word) in enumerate(pairwise(tokens)):
             if word.stem in said:
                 if sign.low == "not" and not self.was.negated and (i == 0 or tokens[i - 1].low == ","):
                     return True
-                if sign.lemma == "rename" and "name" not in matters(self.old.words):
+                if sign.lemma == "rename" and "name" not in self.old_matters:
                     continue
                 if (
                     self.shifts
@@ -109,6 +139,24 @@ class Comparison:
                 ):
                     return True
         return False
+
+    @cached_property
+    def is_relocated(self) -> bool:
+        """Whether the older says where a thing is kept, and the newer puts that same thing elsewhere."""
+        was, now = self.was, self.now
+        places = (p for p in phrases(was.rest) if p.opener in ("in", "on", "at") and not is_timing(p))
+        if not self.shifts or not any(places) or any(t.kind in MEASURES for t in self.gained):
+            return False
+        if now.verb and now.verb.lemma in ("move", "migrate") and not opener(now):
+            moved = stems(t for phrase in phrases(now.rest)[:1] for t in meaningful(phrase.words))
+            return bool(moved) and moved <= self.old.stems and any(t.low == "to" for t in now.rest)
+        verbs = {clause.verb.lemma for clause in (was, now) if clause.verb}
+        return (
+            bool(self.topic and verbs)
+            and verbs <= _KEEPING
+            and self.same_subject
+            and opener(was) == opener(now)
+        )
 
     @cached_property
     def opposed(self) -> bool:
@@ -145,6 +193,24 @@ class Comparison:
         return self.recounted and all(t.kind in MEASURES or t.stem in units for t in self.lost)
 
     @cached_property
+    def differs_in_form(self) -> bool:
+        """Whether more differs than one value for another of its kind: a phrase is added, or a unit."""
+        shapes = [
+            [p.opener for p in phrases(c.rest) if p.is_prepositional and not is_timing(p)][bool(opener(c)) :]
+            for c in (self.was, self.now)
+        ]
+        if self.same_verb and (shapes[0] != shapes[1] or bool(self.was.lead) != bool(self.now.lead)):
+            return True
+        if self.figures:
+            counted = self.old.stems & self.new.stems | {""}
+            return all(
+                bool(a.unit) != bool(b.unit) and (a.unit or b.unit) not in counted for a, b in self.figures
+            )
+        if families(self.lost) and not families(self.gained) and self.count != "single":
+            return not any(map(is_name, self.gained))
+        return any(t.kind in MEASURES for t in self.gained) and any(t.low in HINTS for t in self.was.rest)
+
+    @cached_property
     def count(self) -> str | None:
         """`single` or `multiple`, where it is known how many values the older statement can have."""
         was, parts = self.was, phrases(self.was.rest)
@@ -156,6 +222,8 @@ class Comparison:
             takes_object = bool(parts) and not first and not was.passive and not self.only_figures_differ
             return known or ("multiple" if takes_object else None)
         if len(parts) > 1 and not parts[0].opener and (known := cardinality(parts[0].words[-1].low, "")):
+            return known
+        if len(was.rest) > 2 and was.rest[1].low == "of" and (known := cardinality(was.rest[0].low, "")):
             return known
         if was.opens_with("a") and len(was.rest) > 2 and (known := cardinality(was.rest[1].low, "")):
             return known

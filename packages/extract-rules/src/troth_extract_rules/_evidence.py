@@ -2,8 +2,7 @@
 
 from functools import cached_property
 
-from troth_extract_rules._comparison import Comparison, families, matters, opener, share
-from troth_extract_rules._dates import HINTS
+from troth_extract_rules._comparison import Comparison, families, is_timing, matters, opener, share
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._objections import is_rival
 from troth_extract_rules._phrases import GROUP, SELF, is_name, phrases
@@ -26,12 +25,10 @@ class Evidence:
         self.name = any(map(is_name, self.lost)) and any(map(is_name, pair.gained))
         spoken_of = [t for t in pair.old.words if t.stem not in topic & subject or t is pair.topic[-1]]
         self.matter = matters([t for t in pair.new.words if t.stem not in topic])
-        self.akin = bool(matters(spoken_of) & self.matter)
+        self.akin = bool(matters(spoken_of) & self.matter) or pair.is_relocated
         said = stems(pair.value) or ({was.verb.stem} if was.verb else set())
         self.denied = pair.flipped * share(said, pair.new.stems)
-        timeless = (
-            p.words for p in phrases(now.rest) if not any(t.kind == "date" or t.low in HINTS for t in p.words)
-        )
+        timeless = (p.words for p in phrases(now.rest) if not is_timing(p))
         self.extra = {
             t.stem for words in timeless for t in meaningful(words) if t.form != "past"
         } - pair.old.stems
@@ -55,8 +52,11 @@ class Evidence:
         is_quality = (
             pair.count != "single" and not is_defined and not any(t.kind or is_name(t) for t in pair.value)
         )
-        self.describes = not was.verb and was.tense != "label" and (is_sort or is_quality)
-        unnamed = any(t.tag in ("pron", "det") and t.low not in SELF | GROUP for t in was.subject[-1:])
+        is_choice = any(t.low in lexicon().choices for t in was.subject[-1:])
+        self.describes = not was.verb and was.tense != "label" and (is_sort or is_quality) and not is_choice
+        unnamed = any(
+            t.tag in ("pron", "det") and t.low not in {*SELF, *GROUP, "there"} for t in was.subject[-1:]
+        )
         self.vague = unnamed or (bool(pair.value) and stems(pair.value) <= lexicon().vague)
 
     @cached_property
@@ -104,15 +104,23 @@ class Evidence:
         pair, was = self.pair, self.pair.was
         if self.vague or (self.many and pair.same_verb and pair.shifts <= {"now"}):
             return False
+        if pair.displaced:
+            return True
+        if (pair.flipped or pair.opposed) and self._is_a_strangers_doing():
+            return False
         if pair.shifts or pair.new.cues & {"finish", "start", "new"}:
             return self._has_same_attribute()
         if pair.flipped:
             return (self.denied == 1 and pair.about > 0) or self.over
         if pair.opposed:
             return pair.about > 0
+        if pair.differs_in_form or (not was.subject and not was.verb):
+            return False
         if person(was.subject) and not (
             pair.same_verb and (pair.only_figures_differ or self.name or self.family)
         ):
+            return False
+        if was.verb and pair.count != "single" and any(a.kind == "address" for a, _ in pair.figures):
             return False
         if pair.recounted:
             same_shape = pair.same_verb and opener(was) == opener(pair.now)
@@ -122,13 +130,23 @@ class Evidence:
         return (
             pair.same_frame
             and is_one
-            and (not self.describes or (self.family and not was.opens_with("a", "an")))
+            and (
+                not self.describes
+                or (self.family and (pair.count == "single" or not was.opens_with("a", "an")))
+            )
         )
+
+    def _is_a_strangers_doing(self) -> bool:
+        """That the CFO has stopped says nothing of the CEO."""
+        pair, now = self.pair, self.pair.now
+        doer = stems(meaningful(now.subject))
+        is_active = bool(doer and now.verb and now.rest and pair.was.subject) and not now.passive
+        return is_active and not doer & pair.old.stems and not pair.about
 
     def _has_same_attribute(self) -> bool:
         """A sign of change says that something is different, and more is needed to tell what."""
         pair = self.pair
-        if pair.displaced or pair.opposed or self.denied or self.over:
+        if pair.opposed or self.denied or self.over:
             return True
         if self._names_another_attribute():
             return False
@@ -140,8 +158,14 @@ class Evidence:
             or (pair.same_verb and not self.describes)
         ):
             return True
+        if (
+            pair.same_subject
+            and opener(pair.was) == opener(pair.now) != ""
+            and (self.name or not pair.now.verb)
+        ):
+            return True
         is_bare = not self.matter and bool(pair.shifts & {"change", "instead"}) and not pair.was.verb
-        return "correction" in pair.shifts or (is_bare and self.name)
+        return "correction" in pair.shifts or (is_bare and self.name and not pair.was.opens_with("a", "an"))
 
     def _names_another_attribute(self) -> bool:
         """As "changed the car insurance" and "the car insurance is now" do, after a note on the car."""
@@ -205,6 +229,7 @@ class Evidence:
             "other shape": not was.verb and not now.verb and opener(was) != opener(now),
             "same frame": frame,
             "same frame, one value": frame and one,
+            "same frame, said to change": frame and bool(pair.shifts - {"now"}),
             "same frame, a name": frame and self.name,
             "same frame, definite": frame and definite and not self.many,
             "a description": self.describes,

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
@@ -102,14 +103,18 @@ def _other_context(old: Reading, new: Reading, statement: Statement, remark: Sta
     )
 
 
-def second_thoughts(old: Claim, new: Claim) -> str | None:
+def second_thoughts(old: Claim, new: Claim, text: str) -> str | None:
     """Why two values in a single slot may both hold. Claims that others made are left to core."""
     if old.rule not in RULES or new.rule not in RULES or old.kind != new.kind or old.negated or new.negated:
         return None
     before, after = (content(tokenize(claim.value, 0, len(claim.value))) for claim in (old, new))
     if new.rule == "verb" and new.attribute in ("home", "location", "birthplace"):
         regions = [all(t.kind == "region" for t in side) for side in (before, after)]
-        if regions[0] != regions[1] or stems(before) < stems(after) or stems(after) < stems(before):
+        within = re.search(
+            rf"(?:,|\bin)(?: [a-z]+)?(?<! not)(?<! from) {re.escape(old.value)}\b",
+            text.partition(new.value)[2][:40],
+        )
+        if within or regions[0] != regions[1] or stems(before) < stems(after) or stems(after) < stems(before):
             return "one place may lie in the other"
     figures = [all(t.kind in MEASURES - {"address"} for t in side[:1]) for side in (before, after)]
     known = any(word in lexicon().nouns or word in lexicon().attributes for word in new.attribute.split())

@@ -1,13 +1,14 @@
 """What rules an update out, however alike two statements are."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from troth_extract_rules._clauses import Clause
-from troth_extract_rules._comparison import Comparison, denies, families, opener, share
+from troth_extract_rules._comparison import Comparison, denies, families, is_timing, matters, opener, share
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._phrases import GROUP, SELF, is_name, phrases
 from troth_extract_rules._statements import meaningful, person, stems
-from troth_extract_rules._tokens import MEASURES, Tokens
+from troth_extract_rules._tokens import MEASURES, Token, Tokens
 
 _THIRD_PARTIES = frozenset({"their", "his", "her", "your", "he", "she"})
 _BOUNDS = frozenset({"under", "over", "above", "below", "before", "after", "with", "without", "outside"})
@@ -23,7 +24,8 @@ def _says_nothing_else(pair: Comparison) -> bool:
     cues = pair.new.cues
     if not pair.old.words or (not pair.new.words and not pair.flipped):
         return True
-    if cues & {"also", "still"} and not (cues & {"instead", "correction", "cease"} or pair.now.negated):
+    adds = (pair.now.cues if pair.recounted else cues) & {"also", "still"}
+    if adds and not (cues & {"instead", "correction", "cease"} or pair.now.negated):
         return True
     if pair.flipped or pair.displaced or pair.opposed or pair.figures:
         return False
@@ -37,7 +39,10 @@ def _is_of_another_time(pair: Comparison) -> bool:
     was, now = pair.was, pair.now
     if "intend" in was.cues and not pair.shifts and not pair.same_verb and "finish" not in pair.new.cues:
         return True
+    if pair.displaced and not pair.shifts:
+        return False
     looks_back = now.tense == "past" and was.tense != "past" and (pair.same_verb or not now.verb)
+    looks_back &= not (now.negated and len(pair.new.clauses) > 1)  # "it wasn't the cache, it is the pool"
     if (looks_back or "former" in pair.new.cues - pair.old.cues) and not pair.shifts:
         return True
     is_running_total = was.tense == "perfect" and now.tense != "past" and pair.recounted
@@ -127,6 +132,8 @@ def _is_about_something_else(pair: Comparison) -> bool:
     """Tell "the read timeout" from "the write timeout", and one ticket from the next."""
     was, now = pair.was.subject, pair.now.subject
     lost = stems(t for t in pair.lost if not pair.was.counts_with(t))
+    if _differ_in_one_qualifier(pair.was, pair.now):
+        return True
     for shared in stems(pair.topic) & pair.new.stems:
         in_subject = shared in stems(now)
         gained = stems(t for t in pair.gained if in_subject or t.kind not in MEASURES)
@@ -155,6 +162,16 @@ def _is_about_something_else(pair: Comparison) -> bool:
     )
 
 
+def _differ_in_one_qualifier(was: Clause, now: Clause) -> bool:
+    """Even a slight word tells two things apart: the morning dose and the evening dose."""
+    if len(was.subject) != len(now.subject):
+        return False
+    unlike = [(a, b) for a, b in zip(was.subject, now.subject, strict=True) if a.stem != b.stem]
+    if len(unlike) != 1 or unlike[0][0] is was.subject[-1] or was.counts_with(unlike[0][0]):
+        return False
+    return all(t.tag == "word" and not t.cue and t.low != "current" for t in unlike[0])
+
+
 def _qualifiers(tokens: Tokens, stem: str) -> list[set[str]]:
     """The words that qualify a noun: those before it, and those after it."""
     at = next((i for i, token in enumerate(tokens) if token.stem == stem), None)
@@ -167,10 +184,50 @@ def _qualifiers(tokens: Tokens, stem: str) -> list[set[str]]:
     return found
 
 
+def _is_next_in_a_series(pair: Comparison) -> bool:
+    """In "lesson 4" and "meeting notes 2031-03-01" the figure names the thing, and measures nothing."""
+    was = pair.was
+    is_pointed_at = [t.low for t in was.subject] in (["this"], ["here"])
+    is_heading = not was.tense or is_pointed_at or bool(was.verb and was.verb.lemma == "note")
+    if pair.shifts or not pair.only_figures_differ or not is_heading:
+        return False
+    numbers = {figure.stem for figure, _ in pair.figures if figure.kind in ("number", "date")}
+    return any(
+        figure.stem in numbers and word.tag == "word" and not _is_attribute(word, was)
+        for word, figure in pairwise(was.tokens)
+    )
+
+
+def _is_attribute(word: Token, clause: Clause) -> bool:
+    if word.low == "number":
+        return any(t.low in lexicon().attributes for t in clause.subject)
+    return lexicon().nouns.get(word.low) == "single" or word.low in lexicon().attributes
+
+
+def _is_another_attribute(pair: Comparison) -> bool:
+    """Where one works is not where one lives, and when a wedding is says nothing of where."""
+    was, now = pair.was, pair.now
+    if pair.shifts - {"now"} or pair.flipped or pair.opposed or not pair.same_subject:
+        return False
+    if was.verb and now.verb:
+        before, after = matters([was.verb]), matters([now.verb])
+        is_agent = bool(person(was.subject)) or all(map(is_name, pair.topic))
+        return is_agent and not was.passive and bool(before and after) and not before & after
+    if was.verb or now.verb or pair.shifts or pair.count == "single":
+        return False
+    dated = {any(f.kind in ("date", "time") for f in side.figures) for side in (pair.old, pair.new)}
+    placed = any(is_name(t) and t.kind not in MEASURES for t in (*pair.lost, *pair.gained))
+    return (len(dated) == 2 and placed) or was.opens_with("a", "an") != now.opens_with("a", "an")
+
+
 def _is_for_another_case(pair: Comparison) -> bool:
     """ "In summer" and "in winter", or a second difference beside the value, mark two cases."""
+    if pair.displaced:
+        return False
     first, second = (stems(meaningful(clause.lead)) for clause in (pair.was, pair.now))
     if first and second and first != second:
+        return True
+    if (pair.flipped or pair.opposed) and _differ_in_setting(pair):
         return True
     if pair.shifts or pair.flipped or not pair.same_verb:
         return False
@@ -187,11 +244,28 @@ def _is_for_another_case(pair: Comparison) -> bool:
     return len(gone) > 1 and len(come) > 1 and not (is_appointment and pair.only_figures_differ)
 
 
+def _differ_in_setting(pair: Comparison) -> bool:
+    """What is off in tests may be on in production."""
+    before, after = (
+        {p.opener: stems(meaningful(p.words)) for p in phrases(clause.rest) if not is_timing(p)}
+        for clause in (pair.was, pair.now)
+    )
+    return any(
+        before.get(word)
+        and after.get(word)
+        and not before[word] & pair.new.stems
+        and not after[word] & pair.old.stems
+        for word in ("in", "for", "on")
+    )
+
+
 _TESTS: tuple[Callable[[Comparison], bool], ...] = (
     _says_nothing_else,
     _is_of_another_time,
     _both_can_hold,
     _is_about_someone_else,
     _is_about_something_else,
+    _is_next_in_a_series,
+    _is_another_attribute,
     _is_for_another_case,
 )

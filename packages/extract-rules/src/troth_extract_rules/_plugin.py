@@ -25,7 +25,7 @@ class _Extractor:
 class Rules:
     """The settings under `[rules]`: how likely an update must be before wording alone is acted on."""
 
-    replace_at: float = field(default=0.75, validator=_CHANCE)
+    replace_at: float = field(default=0.6, validator=_CHANCE)
     dispute_at: float = field(default=0.2, validator=_CHANCE)
 
     @hookimpl
@@ -38,7 +38,9 @@ class Rules:
         from troth_extract_rules._judge import second_thoughts, weigh
 
         if pair.old_claim and pair.new_claim:
-            doubt = None if pair.same_value else second_thoughts(pair.old_claim, pair.new_claim)
+            doubt = (
+                None if pair.same_value else second_thoughts(pair.old_claim, pair.new_claim, pair.new.text)
+            )
             return Verdict(Relation.DISPUTES, doubt) if doubt else None
         one_voice = pair.old.speaker == pair.new.speaker
         found = weigh(pair.old.text, pair.new.text, host.vocabulary, one_voice=one_voice)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from troth_extract_rules._clauses import Clause, parse
+from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._tokens import MEASURES, Token, Tokens, is_english, tokenize
 
 LONGEST_SENTENCE = 600
@@ -26,16 +27,16 @@ def sentences(text: str) -> Iterator[list[Clause]]:
     for end in _sentence_ends(text):
         aside = _NOT_SPEECH.match(text, start, end)
         fenced ^= bool(aside and aside[0].endswith("`"))
-        if (
-            not aside
-            and not fenced
-            and end - start <= LONGEST_SENTENCE
-            and not _IDLE.fullmatch(text, start, end)
-        ):
+        if not aside and not fenced and end - start <= LONGEST_SENTENCE and not _is_idle(text, start, end):
             tokens = tokenize(text, start, end)
             if is_english(tokens) and (found := _clauses(tokens)):
                 yield found
         start = end
+
+
+def _is_idle(text: str, start: int, end: int) -> bool:
+    """An exclamation that stands alone may be news, as "Graduated last week!" is."""
+    return bool(_IDLE.fullmatch(text, start, end)) and not (end - start == len(text) and text.endswith("!"))
 
 
 def _sentence_ends(text: str) -> Iterator[int]:
@@ -58,6 +59,8 @@ def _clauses(tokens: list[Token]) -> list[Clause]:
             if words := [t for t in part if t.tag != "adv"]:
                 previous.rest += (*joint, *words)
             previous.cues |= clause.cues & {"now", "correction", "instead", "also", "still"}
+            if part[0].low == "no more":
+                previous.cues.add("cease")
         elif not clause.tense:
             waiting += (*joint, *part)
         else:
@@ -150,7 +153,8 @@ def _note(tokens: list[Token]) -> Clause:
 
 def _spread_mood(clauses: list[Clause]) -> None:
     """A condition or "when I was young" bears on its whole sentence."""
-    shared = set()
+    heading = next((t for c in clauses[:1] for t in c.tokens[:3] if t.labels), None)
+    shared = {"unreal"} if heading and heading.low in lexicon().musings else set()
     for clause in clauses:
         first = clause.tokens[0]
         if first.tag == "sub" and first.cue == "unreal":

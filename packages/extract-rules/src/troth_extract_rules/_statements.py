@@ -20,6 +20,9 @@ NOTE = 150
 
 _CHATTER = re.compile(r"\byour?\b|[!.] +\S", re.IGNORECASE)
 _DURATIONS = frozenset({"ms", "second", "minut", "min", "hour", "day", "week", "month", "year"})
+_NUMBERED = frozenset({"version", "port", "room", "floor", "level", "tier", "phase", "gate", "line"})
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_RELEASES = frozenset({"upgrade", "downgrade", "version"})
 _SIZES = frozenset({"kb", "mb", "gb", "tb"})
 _KIND_BY_UNIT = {"percent": "percent", "am": "time", "pm": "time", "o'clock": "time"} | dict.fromkeys(
     ("dollars", "euros", "pounds", "usd", "eur", "gbp"), "money"
@@ -49,18 +52,28 @@ class Figure(NamedTuple):
     label: str
     """What it numbers: "room" in "room 4"."""
 
+    is_release: bool
+    """Whether it has the look of a version, after a word such as "upgraded"."""
+
     def is_like(self, other: "Figure") -> bool:
         kinds = {self.kind, other.kind}
+        if len(kinds) > 1 and any(_YEAR.fullmatch(f.stem) and not f.unit for f in (self, other)):
+            return False
         return len(kinds) == 1 or ("number" in kinds and kinds <= {"number", "money", "version", "time"})
 
     def measures_as(self, other: "Figure", own_words: set[str], other_words: set[str]) -> bool:
         if self.kind == other.kind != "number":
             return True
+        both = (self, other), (other, self)
+        if any(a.unit and b.is_release and a.unit not in other_words & own_words for a, b in both):
+            return False
         if self.unit and other.unit:
             durations = {self.unit, other.unit} <= _DURATIONS or {self.unit, other.unit} <= _SIZES
             return self.unit == other.unit or durations or self.unit in other_words or other.unit in own_words
         if self.kind != other.kind and (self.unit or other.unit) and "version" not in (self.kind, other.kind):
             return (self.unit or other.unit) in own_words & other_words
+        if any(a.unit and not b.unit and b.label in _NUMBERED for a, b in both):
+            return bool({self.label, other.label} & own_words & other_words)
         return not self.label or self.label in other_words or not other.label
 
 
@@ -76,8 +89,9 @@ def _figure(tokens: Tokens, index: int) -> Figure:
             kind = "date"
         elif run:
             kind = _KIND_BY_UNIT.get(run[0].low, kind)
+    is_release = "." in token.low and not run and any(t.lemma in _RELEASES for t in tokens[:index])
     label = before.stem if before and before.tag == "word" and not before.form else ""
-    return Figure(token.stem, kind, unit.stem if unit and kind == "number" else "", label)
+    return Figure(token.stem, kind, unit.stem if unit and kind == "number" else "", label, is_release)
 
 
 class Statement:

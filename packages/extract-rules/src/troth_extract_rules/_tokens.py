@@ -61,6 +61,8 @@ class Token(NamedTuple):
     end: int
     opens: bool = False
     """Whether it is the first word of its sentence."""
+    labels: bool = False
+    """Whether a colon follows it."""
 
 
 Tokens = Sequence[Token]
@@ -81,12 +83,18 @@ def _entry(text: str) -> _Entry:
     elif tag == "word" and low.endswith("ly") and not kind and low not in words.verbs:
         is_adverb = low in words.cues or low.endswith(("ally", "ely", "tly", "sly", "dly", "gly", "lly"))
         tag = "adv" if is_adverb and (not capital or len(low) > 6) else tag
-    lemma, form = words.verbs.get(low, (low, "")) if tag == "word" else (low, "")
+    lemma, form = words.verbs.get(low.removeprefix("re-"), (low, "")) if tag == "word" else (low, "")
     if tag == "word" and not form and not kind and len(low) > 5 and low.endswith("ed") and low[-3] != "e":
         form = "past"
     elif tag == "word" and not form and len(low) > 6 and low.endswith("ing") and not words.is_noun(low):
         form = "ing"
-    stem = str(NUMBERS[low]) if low in NUMBERS else _bare(low) if kind in MEASURES else words.stem(low)
+    stem = (
+        str(NUMBERS[low])
+        if low in NUMBERS
+        else _bare(low)
+        if kind in MEASURES
+        else words.stem(lemma if form else low)
+    )
     return (
         text,
         low,
@@ -116,7 +124,8 @@ def _bare(measure: str) -> str:
 
 def tokenize(text: str, start: int, end: int) -> list[Token]:
     tokens = [
-        Token._make((*_entry(match[0]), *match.span(), False)) for match in _TOKEN.finditer(text, start, end)
+        Token._make((*_entry(match[0]), *match.span(), False, text.startswith(":", match.end())))
+        for match in _TOKEN.finditer(text, start, end)
     ]
     tokens[:1] = [first._replace(opens=True) for first in tokens[:1]]
     phrases = lexicon().phrases
@@ -149,7 +158,7 @@ def _in_context(tokens: Tokens, index: int) -> Token:
 
 def _is_in_name(before: Token, token: Token) -> bool:
     """A capital in mid-sentence makes a name of any word, as in "The Who" or "Will"."""
-    return before.tag != "punct" and not token.text.isupper()
+    return before.tag != "punct" and (not token.text.isupper() or (token.text, before.tag) == ("A", "word"))
 
 
 def _is_phrase(tokens: Tokens, index: int, run: Tokens) -> bool:
@@ -157,7 +166,7 @@ def _is_phrase(tokens: Tokens, index: int, run: Tokens) -> bool:
     if run[0].low == "used":
         return not (index and tokens[index - 1].tag == "be")
     following = tokens[index + len(run) : index + len(run) + 1]
-    if run[0].low == "going" and run[1].low == "to":
+    if run[0].low in ("going", "proposal") and run[1].low == "to":
         return any(t.form in ("base", "either") or t.tag in ("be", "have", "do") for t in following)
     return run[0].low != "back" or run[1].low != "in" or any(t.kind for t in following)
 
