@@ -37,7 +37,7 @@ def texts(hits):
         ("Q2 revenue was 1.4M.", "Actually Q2 revenue was 1.1M.", "Q3 revenue was 1.1M."),
         ("In summer I wake at 6.", "In summer I wake at 5.", "In winter I wake at 8."),
         ("My morning dose is 10mg.", "My morning dose is 5mg.", "My evening dose is 5mg."),
-        ("Room A seats 8.", "Room A seats 20.", "Room B seats 20."),
+        ("Plan A costs $8.", "Plan A costs $20.", "Plan B costs $20."),
         ("The cache TTL is 60s.", "Raised the cache TTL to 300s.", "Proposal: raise the cache TTL to 300s."),
         (
             "The cache is disabled in tests.",

@@ -193,6 +193,7 @@ def _is_label(words: Tokens) -> bool:
     """As "expected close date" is, where "deployed the fix" is a deed."""
     head, known = words[-1].low, lexicon()
     is_attribute = known.nouns.get(head) == "single" or head in known.attributes
+    is_attribute |= words[0].low in known.unique | known.several
     return words[-1].labels and is_attribute and all(t.tag == "word" and not t.kind for t in words)
 
 
@@ -318,6 +319,8 @@ def _verb_cue(clause: Clause, verb: Token) -> str | None:
         return "past" if lemma == "grow" and clause.opens_with("up") else None
     if lemma in ("pass", "reach") and rest and rest[0].kind in ("number", "money", "percent"):
         return "change"
+    if lemma in ("begin", "start") and clause.tense == "past" and clause.opens_with("with", "out", "off"):
+        return "past"
     if lemma == "expand" and not any(t.kind in MEASURES for t in rest):
         return "also"
     if lemma == "retire" and clause.subject and clause.subject[-1].low in ("i", "user"):

@@ -94,7 +94,8 @@ def _is_single(said: Said, noun: Tokens, value: Tokens) -> bool:
     vocabulary, name = said.source.vocabulary, " ".join(token.low for token in noun)
     known = noun_kind(noun, vocabulary)
     plural = any(t.low == "are" for t in said.clause.tokens) and not any(t.kind in MEASURES for t in value)
-    if known == "multiple" or plural or name in ("favorite", "favourite", "one"):
+    is_one_of_several = said.clause.subject[0].low in lexicon().several
+    if known == "multiple" or plural or is_one_of_several or name in ("favorite", "favourite", "one"):
         return False
     configured = vocabulary.kind(name) and vocabulary.canonical(name) not in lexicon().attributes
     if configured or (known and (said.clause.tense == "label" or name.startswith(("favo", "prefer")))):

@@ -79,7 +79,7 @@ class Lexicon:
         self.attributes = {name for a in attributes() for name in (a.name.replace("_", " "), *a.synonyms)}
         self.musings = set(entries(meanings["musings"]))
         self.choices = set(entries(meanings["choices"]))
-        self.unique = set(entries(meanings["unique"]))
+        self.unique, self.several = set(entries(meanings["unique"])), set(entries(meanings["several"]))
         self.opposites = [tuple(map(self._stems, group.split("|"))) for group in meanings["opposites"]]
         self.topics: dict[str, set[str]] = {}
         for topic, text in meanings["topics"].items():

@@ -207,6 +207,8 @@ def _is_attribute(word: Token, clause: Clause) -> bool:
 def _is_another_attribute(pair: Comparison) -> bool:
     """Where one works is not where one lives, and when a wedding is says nothing of where."""
     was, now = pair.was, pair.now
+    if was.verb and now.verb and now.verb.lemma == "turn" and now.rest and now.rest[0].kind == "number":
+        return True
     if pair.shifts - {"now"} or pair.flipped or pair.opposed or not pair.same_subject:
         return False
     if was.verb and now.verb:
@@ -247,7 +249,11 @@ def _is_for_another_case(pair: Comparison) -> bool:
 def _differ_in_setting(pair: Comparison) -> bool:
     """What is off in tests may be on in production."""
     before, after = (
-        {p.opener: stems(meaningful(p.words)) for p in phrases(clause.rest) if not is_timing(p)}
+        {
+            p.opener.rpartition(" ")[2]: stems(meaningful(p.words))
+            for p in phrases(clause.rest)
+            if not is_timing(p)
+        }
         for clause in (pair.was, pair.now)
     )
     return any(

@@ -90,6 +90,8 @@ def noun_kind(noun: Tokens, vocabulary: Vocabulary) -> str | None:
         ),
         lexicon(),
     )
+    if noun[0].low in words.several and len(noun) > 1:
+        return "multiple"
     if any(token.low in words.unique for token in noun[:-1]):
         return "multiple" if head.stem in words.vague or head.low in ("part", "memory", "one") else "single"
     return vocabulary.kind(head.low) or words.nouns.get(head.low)
