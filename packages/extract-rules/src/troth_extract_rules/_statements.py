@@ -170,7 +170,7 @@ class Reading:
         return {t.stem for clause in self.clauses for t in clause.tokens if t.kind == "id" or is_name(t)}
 
 
-read = lru_cache(maxsize=512)(Reading)
+read = lru_cache(maxsize=2048)(Reading)
 """A text is parsed once for its claims and for all the pairs that it is in."""
 
 

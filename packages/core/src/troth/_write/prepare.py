@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -50,19 +51,22 @@ class Prepared:
 def prepare(
     handle: Troth, access: Access, batches: Sequence[Sequence[CheckedItem]], name: Naming | None = None
 ) -> Iterator[list[Prepared]]:
-    """Each batch, ready for its plan. While the caller commits one, a thread embeds the next."""
+    """Each batch, ready for its plan. A thread embeds while this one drafts and the caller commits."""
     store = handle._store
-    upcoming = _draft(handle, access, batches[0], name) if batches else []
-    for following in batches[1:]:
-        batch, upcoming = upcoming, _draft(handle, access, following, name)
-        derive(store, access, batch)
-        with ThreadPoolExecutor(1) as thread:
-            embedded = thread.submit(_derive, store, access, upcoming, [store.embedded])
-            measure(store, access, batch)
+    drafts = (_draft(handle, access, items, name) for items in batches)
+    for batch in _embedded_ahead(store, access, drafts) if len(batches) > 1 else drafts:
+        measure(store, access, batch)
+        yield batch
+
+
+def _embedded_ahead(store: Store, access: Access, drafts: Iterator[list[Prepared]]) -> Iterator[list[Prepared]]:
+    with ThreadPoolExecutor(1) as thread:
+        begun = ((batch, thread.submit(_derive, store, access, batch, [store.embedded])) for batch in drafts)
+        for current, _ in pairwise(chain(begun, [None])):
+            assert current is not None
+            batch, embedding = current
+            embedding.result()
             yield batch
-            embedded.result()
-    measure(store, access, upcoming)
-    yield upcoming
 
 
 def _draft(
