@@ -1,10 +1,11 @@
 """Supersession: what is ended, what is flagged, and what is rightly left alone.
 
-Usage: python benchmarks/updates.py DATA_FOLDER [--sets NAME ...] [--config JSON] [--out FOLDER]
+Usage: python benchmarks/updates.py DATA_FOLDER [--sets NAME ...] [--llm URL MODEL] [OPTION ...]
 """
 
 import argparse
 import json
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -28,6 +29,15 @@ Measured = tuple[list[Row], dict[str, float]]
 def store(config: Config) -> Iterator[troth.Troth]:
     with tempfile.TemporaryDirectory() as folder, troth.open(folder, config=config) as memory:
         yield memory
+
+
+def enrich(scope: troth.Troth, config: Config) -> None:
+    """Let the model, if one is named, do all its work on a scope."""
+    if "llm" in config:
+        from troth_extract_llm import Worker
+
+        if (report := Worker(scope).run()).waiting:
+            print(f"The model left {report.waiting} texts unread:", *report.errors[:1], file=sys.stderr)
 
 
 def read(data: Path, name: str) -> list[Any]:
@@ -54,6 +64,17 @@ def fates(receipts: list[troth.Receipt]) -> list[Row]:
     return list(rows.values())
 
 
+def settled(scope: troth.Troth, receipts: list[troth.Receipt], config: Config) -> list[Row]:
+    """The fates after the model's work, which no receipt tells of."""
+    rows = fates(receipts)
+    if "llm" not in config:
+        return rows
+    enrich(scope, config)
+    disputed = {memory.text: "flagged" for review in scope.reviews() for memory in review.memories}
+    ended = {m.text: "ended" for m in scope.list(history=True) if m.status == "superseded" or m.outdated}
+    return [row | {"fate": (disputed | ended).get(row["text"], "kept")} for row in rows]
+
+
 def harm(rows: list[Row]) -> dict[str, float]:
     return {fate: share(row["fate"] == fate for row in rows) for fate in ("ended", "flagged")}
 
@@ -65,6 +86,7 @@ def judge_pairs(given: list[Row], config: Config) -> Measured:
         for number, pair in enumerate(given):
             scope = memory.scoped(str(number))
             old, new = scope.remember(pair["old"]), scope.remember(pair["new"])
+            enrich(scope, config)
             hits = scope.recall(pair.get("question", pair["old"]))
             hit = next((hit for hit in hits if old.memory and hit.memory.id == old.memory.id), None)
             fate = "ended" if not hit or hit.outdated else "flagged" if hit.conflicts else "kept"
@@ -93,9 +115,11 @@ def set_aside(_: Path, config: Config) -> Measured:
 
 
 def personas(data: Path, config: Config) -> Measured:
+    rows = []
     with store(config) as memory:
-        lists = enumerate(read(data, "personas"))
-        rows = [row for n, texts in lists for row in fates(memory.scoped(str(n)).remember_many(texts))]
+        for number, texts in enumerate(read(data, "personas")):
+            scope = memory.scoped(str(number))
+            rows += settled(scope, scope.remember_many(texts), config)
     return rows, harm(rows)
 
 
@@ -111,6 +135,7 @@ def longmemeval(data: Path, config: Config) -> Measured:
     ]
     with store(config) as memory:
         memory.remember_many(sorted(turns, key=lambda turn: turn["said_at"].astimezone(UTC)))
+        enrich(memory, config)
         for pair in given:
             texts = [hit.memory.text for hit in memory.recall(pair["question"], k=10)]
             old, new = (texts.index(pair[side]) if pair[side] in texts else 10 for side in ("old", "new"))
@@ -122,6 +147,7 @@ def factconsolidation(data: Path, config: Config) -> Measured:
     rows = []
     with store(config) as memory:
         memory.remember_many(fact["text"] for fact in read(data, "factconsolidation-facts"))
+        enrich(memory, config)
         for asked in read(data, "factconsolidation-questions"):
             texts = [hit.memory.text for hit in memory.recall(asked["question"], k=10)]
             counted = texts[:1] if asked["split"] == "sh" else texts
@@ -135,10 +161,12 @@ def factconsolidation(data: Path, config: Config) -> Measured:
 
 def conversations(data: Path, config: Config) -> Measured:
     """Both runs share a store, since a store's random hash key moves recall in the third decimal."""
-    without_rules = config | {"disable": [*config.get("disable", []), "rules"]}
+    without_rules, rows = config | {"disable": [*config.get("disable", []), "rules"]}, []
     with tempfile.TemporaryDirectory() as folder:
         with troth.open(folder, scope="with", config=config) as memory:
-            rows = fates(locomo.load(memory, data))
+            for sample in locomo.conversations(data):
+                scope = memory.scoped(sample["sample_id"])
+                rows += settled(scope, scope.remember_many(locomo.turns(sample)), config)
             recall = locomo.summary(locomo.ask(memory, data))["all"]
         with troth.open(folder, scope="without", config=without_rules) as memory:
             locomo.load(memory, data)
@@ -160,11 +188,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--llm", nargs=2, metavar=("URL", "MODEL"), help="add a model's reading")
     parser.add_argument("--config", type=json.loads, default={}, help="overrides for troth.toml, as JSON")
     parser.add_argument("--out", type=Path, default=locomo.RESULTS, help="a folder for each item's result")
     arguments = parser.parse_args()
+    config = arguments.config
+    if arguments.llm:
+        endpoint = dict(zip(("url", "model"), arguments.llm, strict=True))
+        config |= {"plugins": [*config.get("plugins", []), "llm"], "llm": config.get("llm", {}) | endpoint}
     for name in arguments.sets:
-        rows, figures = SETS[name](arguments.data, arguments.config)
+        rows, figures = SETS[name](arguments.data, config)
         locomo.write_results(arguments.out / f"updates-{name}.jsonl", rows)
         print(f"{name} ({len(rows)} items): {figures}", flush=True)
 

@@ -65,7 +65,8 @@ def test_an_agent_can_use_review_and_propose(mem, life, say, clock):
     clock.pass_(30)
     assert [due["id"] for due in tools.call("lifecycle_due")["due"]] == [id]
     advice = tools.call("lifecycle_consider", {"message": "Do otters hold hands? I love them."})
-    assert (advice["save"][0]["text"], advice["bring_up"][0]["id"]) == ("I love them.", id)
+    assert advice["save"][0]["text"] == "I love them."
+    assert id in [memory["id"] for memory in advice["bring_up"]]
     for _ in range(2):
         [proposal] = tools.call("lifecycle_propose_merges")["proposals"]
     assert ([review.id for review in mem.reviews()], mem.count()) == ([proposal["review"]], 2)

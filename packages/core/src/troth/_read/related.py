@@ -3,7 +3,6 @@
 from itertools import permutations
 
 import numpy as np
-from numpy.typing import NDArray
 
 from troth._read.graph import Link, Walker
 from troth._records import Edge, Related
@@ -25,10 +24,10 @@ def related(walker: Walker, name: str, k: int, hops: int, suggest: bool) -> list
     sources = np.array([number[link.nodes[here]] for link, here, _ in steps], np.intp)
     targets = np.array([number[link.nodes[there]] for link, _, there in steps], np.intp)
     degree = np.bincount(sources, minlength=len(number))
-    rank: NDArray[np.float64] = np.zeros(len(number))
+    rank = np.zeros(len(number))
     rank[0] = 1
     for _ in range(_ROUNDS if steps else 0):
-        rank = (1 - _RESTART) * np.bincount(targets, rank[sources] / degree[sources], len(number))
+        rank[:] = (1 - _RESTART) * np.bincount(targets, rank[sources] / degree[sources], len(number))
         rank[0] += _RESTART
     # A node's path comes through whichever nearer neighbour passes it the most.
     arrival: dict[str, Step] = {}

@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from itertools import chain, pairwise
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -59,14 +58,20 @@ def prepare(
         yield batch
 
 
-def _embedded_ahead(store: Store, access: Access, drafts: Iterator[list[Prepared]]) -> Iterator[list[Prepared]]:
+def _embedded_ahead(
+    store: Store, access: Access, drafts: Iterator[list[Prepared]]
+) -> Iterator[list[Prepared]]:
+    def embedded(batch: list[Prepared]) -> list[Prepared]:
+        _derive(store, access, batch, [store.embedded])
+        return batch
+
     with ThreadPoolExecutor(1) as thread:
-        begun = ((batch, thread.submit(_derive, store, access, batch, [store.embedded])) for batch in drafts)
-        for current, _ in pairwise(chain(begun, [None])):
-            assert current is not None
-            batch, embedding = current
-            embedding.result()
-            yield batch
+        current = thread.submit(embedded, next(drafts))
+        for batch in drafts:
+            following = thread.submit(embedded, batch)
+            yield current.result()
+            current = following
+        yield current.result()
 
 
 def _draft(
