@@ -13,6 +13,7 @@ from troth._ledger.keys import Place
 from troth._read.arms import by_keyword, by_vector
 from troth._read.fusion import Fused, fuse, scale
 from troth._read.graph_arm import Reached, by_graph
+from troth._read.heirs import answers
 from troth._read.query import Filter, Query
 from troth._view import View
 
@@ -47,7 +48,7 @@ def candidates(view: View, query: Query, wanted: Filter, count: int) -> list[Can
         vector = {place: by_vector(view, place, query, limit, ids) for place, ids in few.items()}
         proposals = _proposals(view, query, keyword, vector, reached)
         possible = (p for p in proposals if (ids := allowed[p[0]]) is None or p[1] in ids)
-        found = _visible(view, possible, wanted, count)
+        found = _visible(view, query, possible, wanted, count)
         more = any(
             len(arm[place]) >= limit for arm in (keyword, vector) for place, ids in few.items() if ids is None
         )
@@ -88,7 +89,9 @@ def _proposals(
         yield place, memory, float(scores[row]), why
 
 
-def _visible(view: View, proposals: Iterator[Proposal], wanted: Filter, count: int) -> list[Candidate]:
+def _visible(
+    view: View, query: Query, proposals: Iterator[Proposal], wanted: Filter, count: int
+) -> list[Candidate]:
     found: dict[tuple[Place, str], Candidate] = {}
     size = count
     while len(found) < count and (page := [p for _, p in zip(range(size), proposals, strict=False)]):
@@ -96,22 +99,9 @@ def _visible(view: View, proposals: Iterator[Proposal], wanted: Filter, count: i
             view.dossiers(place, [memory for where, memory, _, _ in page if where == place])
         for place, memory, score, why in page:
             for state in view.states(place, [memory]):
-                for served in (_heir(view, state), state if view.history and view.serves(state) else None):
-                    if served and wanted.passes(served):
+                for served in answers(view, query, state):
+                    if wanted.passes(served):
                         reasons = why if served is state else why | {"replaces": memory}
                         found.setdefault((place, served.id), Candidate(served, score, reasons))
         size *= 2
     return list(found.values())[:count]
-
-
-def _heir(view: View, state: State) -> State | None:
-    """What answers in a memory's place: itself or, once it has ended, its successor."""
-    seen = set()
-    while state.id not in seen and view.permits(state):
-        seen.add(state.id)
-        ended = state.standing and state.until <= view.as_of
-        following = view.states(state.place, [state.successor(view.as_of) or ""]) if ended else []
-        if not following:
-            return state if view.serves(state) else None
-        state = following[0]
-    return None
