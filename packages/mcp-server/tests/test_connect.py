@@ -164,10 +164,14 @@ def test_hooks_are_left_to_the_files_verb(connect, home, servers, monkeypatch):
     @click.option("--dry-run", is_flag=True)
     @troth_cli.store_options
     def install(session, client, dry_run):
-        click.echo("trial" if dry_run else f"hooks for {client} on {session.store} {session.scope}")
+        session.show(
+            [client], "trial" if dry_run else f"hooks for {client} on {session.store} {session.scope}"
+        )
 
     assert connect("claude-code", "--hooks", "--dry-run").endswith("trial\n")
     assert f"hooks for claude-code on {servers.store} dana" in connect(
         "claude-code", "--hooks", "--scope", "dana"
     )
     assert (home / ".claude.json").exists()
+    both = json.loads(connect("cursor", "--hooks", "--json"))
+    assert (both["written"], both["hooks"]) == (True, ["cursor"])

@@ -103,7 +103,7 @@ class Workbench:
     def disputes(self, *, as_of: When | None = None, known_at: When | None = None) -> list[Review]:
         """The open disputes between visible memories. Unlike `reviews`, a reader may ask."""
         with self._handle._view("list", as_of, known_at) as view:
-            return [review for review in reviews.listing(view) if review.kind == "dispute"]
+            return reviews.disputes(view)
 
     def notes(self, names: Iterable[str] | None = None) -> dict[str, Note]:
         """The latest version of the named notes, or of all, in the handle's own scope."""

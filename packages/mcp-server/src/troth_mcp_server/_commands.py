@@ -6,6 +6,8 @@ import shutil
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
 
 import click
@@ -58,12 +60,26 @@ def connect(
     else:
         last = "Nothing was written." if dry_run else f"Restart {client} to use it."
         lines = [f"{name} in {change.file}:", *_diff(change), last]
-    result = {"file": str(change.file), "name": name, "before": change.before, "after": entry}
-    session.show(result | {"written": changed and not dry_run}, *lines)
-    if installer:
-        given = ["connect", client, *place, *["--dry-run"] * dry_run, *["--json"] * session.json]
-        with installer.make_context("files", given, click.get_current_context().find_root()) as context:
-            installer.invoke(context)
+    result: dict[str, object] = {
+        "file": str(change.file),
+        "name": name,
+        "before": change.before,
+        "after": entry,
+    }
+    result["written"] = changed and not dry_run
+    given = ["connect", client, *place, *["--dry-run"] * dry_run]
+    if installer and session.json:
+        with redirect_stdout(StringIO()) as printed:
+            _invoke(installer, [*given, "--json"])
+        result["hooks"] = json.loads(printed.getvalue())
+    session.show(result, *lines)
+    if installer and not session.json:
+        _invoke(installer, given)
+
+
+def _invoke(command: click.Command, arguments: list[str]) -> None:
+    with command.make_context(command.name, arguments, click.get_current_context().find_root()) as context:
+        command.invoke(context)
 
 
 def _launcher() -> list[str]:

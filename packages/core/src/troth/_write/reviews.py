@@ -56,6 +56,10 @@ def listing(view: View) -> list[Review]:
     return reviews
 
 
+def disputes(view: View) -> list[Review]:
+    return [review for review in listing(view) if review.kind == "dispute"]
+
+
 def find(view: View, review_id: object, choice: object) -> tuple[Question, list[State]]:
     if isinstance(review_id, str):
         for question, states in _waiting(view, "question", review_id):

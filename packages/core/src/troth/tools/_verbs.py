@@ -161,11 +161,10 @@ def _disputes(memory: Troth, as_of: str | None = None) -> dict[str, list[str]]:
 
     found: dict[str, list[str]] = defaultdict(list)
     with memory._view("list", as_of) as view:
-        for review in reviews.listing(view):
-            if review.kind == "dispute":
-                older, newer = (each.id for each in review.memories)
-                found[older].append(newer)
-                found[newer].append(older)
+        for review in reviews.disputes(view):
+            older, newer = (each.id for each in review.memories)
+            found[older].append(newer)
+            found[newer].append(older)
     return found
 
 
