@@ -78,6 +78,7 @@ def llama(tmp_path, free_port):
         os.environ.get("LLAMA_SERVER", "llama-server"),
     )
     options = f"--host 127.0.0.1 --port {port} -c 2048 -np 1 --temp 0 --repeat-penalty 1.15 --offline".split()
+    options += ["--threads", "1"]  # several wait on each other, and crawl on a busy machine
     with subprocess.Popen([program, "-m", model, *options]) as server:
         try:
             for _ in range(600):
