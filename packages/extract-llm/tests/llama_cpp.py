@@ -47,8 +47,8 @@ def write_gguf(path):
             if count := heads.get(name.split(".")[-2]):
                 # llama.cpp rotates neighbouring dimensions, where the checkpoint rotates two halves.
                 values = values.reshape(count, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
-            stored = values.astype(np.float16) if values.ndim == 2 else values
-            writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), stored)
+            # They stay float32, since conda-forge's build has no instructions for float16.
+            writer.add_tensor(names.get_name(name, try_suffixes=(".weight",)), values)
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_tensors_to_file()
