@@ -152,3 +152,12 @@ def test_causes_entities_and_aliases_in_a_long_text(mem, endpoint, tmp_path):
     assert "Zorvex" in vetoes(mem, memory.id)[0].proposal
     mem.forget(memory.id)
     assert not any(b"Zorvex" in file.read_bytes() for file in (tmp_path / "store").iterdir())
+
+
+def test_a_name_is_not_its_own_alias(mem, endpoint):
+    memory = mem.remember("Robert, or Bob, mended it.").memory
+    named = {"quote": memory.text, "name": "Robert", "kind": "person", "also_called": ["robert", "Bob"]}
+    endpoint.usual["Extraction"] = {"facts": [], "causes": [], "entities": [named]}
+    Worker(mem).run()
+    assert [claim.value for claim in mem.get(memory.id).claims] == ["Bob"]
+    assert [veto.reason for veto in vetoes(mem, memory.id)] == ["it links a thing to itself"]

@@ -136,6 +136,8 @@ class _Part:
         parts = (claim.subject, claim.attribute, claim.value, *claim.roles.values())
         if not all(part.strip() and part.isprintable() and len(part) <= _LONGEST_NAME for part in parts):
             raise _Unsupported("a part of it is empty, too long or not printable")
+        if claim.attribute in ("causes", "alias") and claim.subject.casefold() == claim.value.casefold():
+            raise _Unsupported("it links a thing to itself")
         if not (span := find(self.text, quote)):
             raise _Unsupported("its quote is not in the source")
         said = self.text[span[0] : span[1]]
