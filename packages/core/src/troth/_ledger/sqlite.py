@@ -164,7 +164,9 @@ class SqliteLedger:
         try:
             return self._idle.pop()
         except IndexError:
-            db = sqlite3.connect(self.file, self._timeout, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                self.file, timeout=self._timeout, isolation_level=None, check_same_thread=False
+            )
         try:
             db.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY"

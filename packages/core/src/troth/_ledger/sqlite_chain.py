@@ -94,8 +94,9 @@ class SqliteChain:
         self.head = Head(last.position, last.hash, last.recorded_at)
         with closing(self._db.cursor()) as db:
             [(chain,)] = db.execute(
-                """INSERT INTO chains (id, position, hash, recorded_at) VALUES (?1, ?2, ?3, ?4)
-                ON CONFLICT (id) DO UPDATE SET position = ?2, hash = ?3, recorded_at = ?4
+                """INSERT INTO chains (id, position, hash, recorded_at) VALUES (?, ?, ?, ?)
+                ON CONFLICT (id) DO UPDATE
+                SET position = excluded.position, hash = excluded.hash, recorded_at = excluded.recorded_at
                 RETURNING number""",
                 (self._id, last.position, last.hash, last.recorded_at.isoformat()),
             )
