@@ -8,7 +8,7 @@ embedding included. Results, each timing included, go to benchmarks/results/spee
 
 import argparse
 import json
-import resource
+import re
 import shutil
 import subprocess
 import sys
@@ -200,11 +200,12 @@ def search_and_weigh(folders: list[str], questions: list[str]) -> None:
     timings = race(
         {Path(folder).name.split("-")[1]: Troth(Path(folder)).search for folder in folders}, questions
     )
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    # Not ru_maxrss, which starts from the peak of the parent that loaded the stores.
+    peak = int(re.search(r"VmHWM:\s+(\d+) kB", Path("/proc/self/status").read_text())[1]) * 1024
     print(json.dumps({"timings": timings, "peak_gb": round(peak / 1e9, 2)}))
 
 
-PARTS = ("search", "agreement", "scopes", "write", "bulk", "start", "million", "quality")
+PARTS = ("bulk", "quality", "search", "agreement", "scopes", "write", "start", "million")
 
 
 def main() -> None:
@@ -215,10 +216,11 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     run = Run(arguments.data.resolve(), arguments.work.resolve())
+    locomo.RESULTS.mkdir(exist_ok=True)
     for part in arguments.parts:
         getattr(run, part)()
-    locomo.RESULTS.mkdir(exist_ok=True)
-    (locomo.RESULTS / "speed.json").write_text(json.dumps({"questions": run.questions[TURN:], **run.results}))
+        results = {"questions": run.questions[TURN:], **run.results}
+        (locomo.RESULTS / "speed.json").write_text(json.dumps(results))
 
 
 if __name__ == "__main__":
