@@ -108,9 +108,12 @@ class Mem0:
             raise SystemExit("mem0's keyword search needs spaCy's en_core_web_sm: see docs/performance.md.")
         unused = {"provider": "openai", "config": {"api_key": "never called"}}
         qdrant = {"path": str(folder / "qdrant"), "embedding_model_dims": 384, "on_disk": True}
-        self.memory = Memory.from_config(
-            {"llm": unused, "embedder": unused, "vector_store": {"provider": "qdrant", "config": qdrant}}
-        )
+        folder.mkdir(exist_ok=True)
+        stores = {
+            "vector_store": {"provider": "qdrant", "config": qdrant},
+            "history_db_path": str(folder / "history.db"),
+        }
+        self.memory = Memory.from_config({"llm": unused, "embedder": unused, **stores})
         self.prepared, self.memory.embedding_model = Prepared(), self
         self.memory.vector_store._bm25_encoder = SparseTextEmbedding(
             "Qdrant/bm25", stopwords=STOP_WORDS, specific_model_path=str(folder)
