@@ -55,6 +55,32 @@ def test_an_update_ends_what_its_look_alike_does_not(mem, old, update, bystander
 
 
 @pytest.mark.parametrize(
+    ("old", "update", "doubtful"),
+    [
+        ("I drink tea.", "I stopped drinking tea.", "I stopped drinking beer."),
+        ("We have 200 customers.", "We have 196 customers now.", "We lost 4 customers last quarter."),
+        ("The suite has 900 tests.", "The suite has 912 tests.", "The suite has 12 flaky tests."),
+        ("The shop opens at 9.", "The shop opens at 8.", "The shop closes at 6."),
+        ("We sell a 500 ml bottle.", "We no longer sell a 500 ml bottle.", "We sell a 750 ml bottle."),
+        ("The launch is on 4 June.", "The launch is on 2 June.", "The launch rehearsal is on 2 June."),
+        ("My manager is Tess.", "My manager is Raj.", "My manager's manager is Raj."),
+        ("Delivery takes 3 days.", "Delivery takes 1 day.", "Express delivery takes 1 day."),
+        ("The budget is $10,000.", "The budget is $6,500.", "We've spent $6,500 of the budget."),
+        ("Bob has access to staging.", "Bob lost access to staging.", "Bob lost access to production."),
+        ("Acme has 50 seats.", "Acme has 80 seats.", "Acme asked for a quote for 80 seats."),
+        ("The flag is enabled.", "The flag was disabled.", "The flag was disabled for an hour last week."),
+        ("My dog is called Rolo.", "My dog is called Fig.", "Her dog is called Fig."),
+        ("Raised Ana's pay to $90k.", "Raised Ana's pay to $95k.", "Raised Bo's pay to $95k."),
+        ("The timeout is 30s.", "Raised the timeout to 60s.", "Raising the timeout to 60s was rejected."),
+        ("The gym is 2 km away.", "The gym is 3 km away.", "The gym is $35 a month."),
+    ],
+)
+def test_a_text_with_another_likely_reading_hides_nothing(mem, old, update, doubtful):
+    assert fate(mem.scoped("update"), old, update) in ("ended", "outdated")
+    assert fate(mem.scoped("doubtful"), old, doubtful) in ("kept", "flagged")
+
+
+@pytest.mark.parametrize(
     ("old", "new"),
     [
         ("Paid Moss $240 for a pallet.", "Paid Moss $90 for a crate."),

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from troth_extract_rules._comparison import Comparison, families, is_timing, matters, opener, share
+from troth_extract_rules._doubts import is_in_doubt
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._objections import is_rival
 from troth_extract_rules._phrases import GROUP, SELF, is_name, phrases
@@ -106,7 +107,7 @@ class Evidence:
             return False
         if pair.displaced:
             return True
-        if (pair.flipped or pair.opposed) and self._is_a_strangers_doing():
+        if is_in_doubt(pair) or ((pair.flipped or pair.opposed) and self._is_a_strangers_doing()):
             return False
         if pair.shifts or pair.new.cues & {"finish", "start", "new"}:
             return self._has_same_attribute()

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from troth import Claim
 from troth.plugin import Vocabulary
 from troth_extract_rules._claims import RULES
+from troth_extract_rules._clauses import Clause
 from troth_extract_rules._comparison import Comparison
 from troth_extract_rules._evidence import Evidence
 from troth_extract_rules._lexicon import lexicon
@@ -120,4 +121,17 @@ def second_thoughts(old: Claim, new: Claim, text: str) -> str | None:
     known = any(word in lexicon().nouns or word in lexicon().attributes for word in new.attribute.split())
     if new.rule == "attribute" and figures[0] != figures[1] and not known:
         return "values of different kinds"
+    if new.rule == "attribute" and all(figures) and _measure_apart(old, new, known):
+        return "figures of different kinds"
     return None
+
+
+def _measure_apart(old: Claim, new: Claim, known: bool) -> bool:
+    """A gym is 2 km away and $35 a month, and Dina is 34 and 170 cm."""
+    first, second = (Statement([Clause(tokenize(c.value, 0, len(c.value)))]).figures[:1] for c in (old, new))
+    names_no_attribute = new.subject.casefold() == new.attribute.casefold()
+    return names_no_attribute and any(
+        not a.measures_as(b, set(), set())
+        or (bool(a.unit) != bool(b.unit) and new.subject.istitle() and not known)
+        for a, b in zip(first, second, strict=False)
+    )

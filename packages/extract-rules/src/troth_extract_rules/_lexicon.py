@@ -77,8 +77,11 @@ class Lexicon:
         self.vague, self.light = self._stems(meanings["vague"]), self._stems(meanings["light"])
         self.sorts, self.clubs = set(entries(meanings["sorts"])), set(entries(meanings["clubs"]))
         self.attributes = {name for a in attributes() for name in (a.name.replace("_", " "), *a.synonyms)}
-        self.musings = set(entries(meanings["musings"]))
-        self.choices = set(entries(meanings["choices"]))
+        self.musings, self.aims = set(entries(meanings["musings"])), set(entries(meanings["aims"]))
+        self.choices, self.increments = (
+            set(entries(meanings["choices"])),
+            set(entries(meanings["increments"])),
+        )
         self.unique, self.several = set(entries(meanings["unique"])), set(entries(meanings["several"]))
         self.opposites = [tuple(map(self._stems, group.split("|"))) for group in meanings["opposites"]]
         self.topics: dict[str, set[str]] = {}

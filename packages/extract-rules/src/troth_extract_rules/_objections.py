@@ -128,6 +128,27 @@ def _is_about_someone_else(pair: Comparison) -> bool:
     return person(was) == "I" and is_name(now[0]) and not any(t.low in SELF for t in pair.new.tokens)
 
 
+def _has_another_owner(pair: Comparison) -> bool:
+    """Her rent is not my rent, and a rise in Ana's salary leaves Bo's as it was."""
+    if "correction" in pair.shifts or pair.displaced:
+        return False
+    owners = {clause.subject[0].low for clause in (pair.was, pair.now) if clause.subject}
+    if owners == {"his", "her"} or (owners & {"my", "our"} and owners & (_THIRD_PARTIES - {"he", "she"})):
+        return True
+    before, after = (
+        {owner.stem for owner, sign in pairwise(side.tokens) if sign.tag == "'s" and is_name(owner)}
+        for side in (pair.old, pair.new)
+    )
+    return bool(pair.figures and before - pair.new.stems and after - pair.old.stems)
+
+
+def _was_turned_down(pair: Comparison) -> bool:
+    """If raising the limit to 60 was rejected, the limit stands."""
+    now, proposed = pair.now, {figure.stem for _, figure in pair.figures}
+    is_refusal = now.passive and now.verb and now.verb.lemma in ("reject", "decline", "refuse", "deny")
+    return bool(is_refusal and not now.negated and proposed & stems(now.subject))
+
+
 def _is_about_something_else(pair: Comparison) -> bool:
     """Tell "the read timeout" from "the write timeout", and one ticket from the next."""
     was, now = pair.was.subject, pair.now.subject
@@ -169,7 +190,7 @@ def _differ_in_one_qualifier(was: Clause, now: Clause) -> bool:
     unlike = [(a, b) for a, b in zip(was.subject, now.subject, strict=True) if a.stem != b.stem]
     if len(unlike) != 1 or unlike[0][0] is was.subject[-1] or was.counts_with(unlike[0][0]):
         return False
-    return all(t.tag == "word" and not t.cue and t.low != "current" for t in unlike[0])
+    return all((t.tag == "word" or t.low == "back") and not t.cue and t.low != "current" for t in unlike[0])
 
 
 def _qualifiers(tokens: Tokens, stem: str) -> list[set[str]]:
@@ -270,6 +291,8 @@ _TESTS: tuple[Callable[[Comparison], bool], ...] = (
     _is_of_another_time,
     _both_can_hold,
     _is_about_someone_else,
+    _has_another_owner,
+    _was_turned_down,
     _is_about_something_else,
     _is_next_in_a_series,
     _is_another_attribute,

@@ -25,7 +25,7 @@ class _Extractor:
 class Rules:
     """The settings under `[rules]`: how likely an update must be before wording alone is acted on."""
 
-    replace_at: float = field(default=0.6, validator=_CHANCE)
+    replace_at: float = field(default=0.7, validator=_CHANCE)
     dispute_at: float = field(default=0.2, validator=_CHANCE)
 
     @hookimpl

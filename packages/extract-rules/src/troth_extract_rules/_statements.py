@@ -90,7 +90,11 @@ def _figure(tokens: Tokens, index: int) -> Figure:
         elif run:
             kind = _KIND_BY_UNIT.get(run[0].low, kind)
     is_release = "." in token.low and not run and any(t.lemma in _RELEASES for t in tokens[:index])
-    label = before.stem if before and before.tag == "word" and not before.form else ""
+    label = (
+        before.stem
+        if before and before.tag == "word" and (not before.form or before.stem in _NUMBERED)
+        else ""
+    )
     return Figure(token.stem, kind, unit.stem if unit and kind == "number" else "", label, is_release)
 
 
