@@ -46,6 +46,7 @@ def texts(hits):
         ),
         ("The login test is flaky.", "Fixed the flaky login test.", "Fixed the flaky export test."),
         ("preferred editor: emacs", "preferred editor: helix", "preferred shell: fish"),
+        ("Cut the read limit to 90.", "Cut the read limit to 10.", "Cut the write limit to 10."),
         ("Ticket A-1 is open.", "Ticket A-1 is closed.", "Ticket A-2 is closed."),
     ],
 )

@@ -142,6 +142,17 @@ def _has_another_owner(pair: Comparison) -> bool:
     return bool(pair.figures and before - pair.new.stems and after - pair.old.stems)
 
 
+def _changes_another_thing(pair: Comparison) -> bool:
+    """Raising the staging timeout does not undo raising the production timeout."""
+    if "change" not in pair.was.cues & pair.now.cues or "correction" in pair.shifts:
+        return False
+    before, after = (
+        stems(t for p in phrases(clause.rest)[:1] if not p.opener for t in meaningful(p.words))
+        for clause in (pair.was, pair.now)
+    )
+    return bool(before - pair.new.stems and after - pair.old.stems)
+
+
 def _was_turned_down(pair: Comparison) -> bool:
     """If raising the limit to 60 was rejected, the limit stands."""
     now, proposed = pair.now, {figure.stem for _, figure in pair.figures}
@@ -292,6 +303,7 @@ _TESTS: tuple[Callable[[Comparison], bool], ...] = (
     _both_can_hold,
     _is_about_someone_else,
     _has_another_owner,
+    _changes_another_thing,
     _was_turned_down,
     _is_about_something_else,
     _is_next_in_a_series,
