@@ -1,3 +1,5 @@
+import multiprocessing
+
 import pytest
 
 import troth
@@ -152,6 +154,28 @@ def test_a_changed_embedder_is_named_and_reindex_mends_it(open_store, make_embed
 def test_a_date_in_the_question_lifts_what_was_said_then(mem, when):
     mem.remember_many({"text": "Went climbing", "said_at": f"2024-{month:02}-10"} for month in (1, 3, 7))
     assert mem.recall(f"Where did I go climbing {when}?")[0].memory.said_at.month == 3
+
+
+def test_a_model_that_fails_between_questions_leaves_keyword_recall(mem, embedder, texts):
+    mem.remember("The car is red.")
+    assert texts(mem.recall("automobile")) == ["The car is red."]
+    embedder.broken = True
+    with pytest.warns(troth.TrothWarning, match="the model is away"):
+        assert texts(mem.recall("red")) == ["The car is red."]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_process_embeds_its_questions(mem, open_store, texts):
+    def ask():
+        own = open_store()
+        assert [texts(own.recall("automobile")) for _ in range(2)] == [["The car is red."]] * 2
+
+    mem.remember("The car is red.")
+    ask()
+    child = multiprocessing.get_context("fork").Process(target=ask, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_a_question_about_a_speaker_is_put_in_their_own_words(mem, embedder):

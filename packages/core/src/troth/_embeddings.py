@@ -1,11 +1,16 @@
 """The embedder, behind a cache and a guard: when it fails or has changed, Troth goes on without it."""
 
 import json
+import os
 import threading
 import time
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from functools import cache, partial
 from hashlib import blake2b
 
 import numpy as np
@@ -17,6 +22,12 @@ from troth.plugin._ledger import Ledger
 _SETTING = "embedder"
 _CACHED = 4096
 _SLOW_FAILURE, _PAUSE = 0.25, 60.0
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    """A pool for each process, since a fork inherits the pool without its threads."""
+    return ThreadPoolExecutor(thread_name_prefix=f"troth-{process}")
 
 
 class Embeddings:
@@ -74,11 +85,16 @@ class Embeddings:
                     self._cache.popitem(last=False)
         return np.array([known[key] for key in keys], dtype=np.float32)
 
-    def query(self, text: str) -> Floats | None:
+    def query(self, text: str) -> Callable[[], Floats | None]:
+        """Start on a question's vector, so that the other arms can search meanwhile. Call to wait for it."""
         if (embedder := self._embedder) is None:
-            return None
-        vectors = self._guarded(lambda: embedder.embed_query(text), 1)
-        return None if vectors is None else vectors[0]
+            return lambda: None
+        embed: Callable[[], Floats] = partial(embedder.embed_query, text)
+        # Only a working embedder goes to a thread. A first download stays where Ctrl-C can stop it.
+        if self._width and not self.failure:
+            with suppress(RuntimeError):  # no thread can be had while the interpreter exits
+                embed = _threads(os.getpid()).submit(copy_context().run, embed).result
+        return lambda: None if (vectors := self._guarded(embed, 1)) is None else vectors[0]
 
     def adopt(self) -> None:
         """Make this embedder the store's own."""

@@ -64,7 +64,7 @@ def _parse_head(head: str | None) -> tuple[int, str] | None:
 def _index_problems(view: View, follower: Follower[Any], place: Place) -> Iterator[str]:
     store, snapshot = view.store, view.snapshot(place)
     if follower is store.vectors and next(snapshot.rows(place.id, Assertion.KIND), None):
-        store.embeddings.query("check")
+        store.embeddings.query("check")()
     try:
         cursor, size = follower.ask(view, place, lambda index: (index.cursor(place.id), index.size(place.id)))
     except Underived:

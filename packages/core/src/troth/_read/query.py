@@ -19,6 +19,7 @@ from troth._terms import STOP_WORDS, terms, words
 from troth._text import normal_name
 from troth._view import View
 from troth._vocabulary import OWNER, Vocabulary
+from troth.plugin._components import Floats
 
 _ABSENT = object()
 _LONGEST_NAME, _WORDS_READ = 6, 64
@@ -76,7 +77,7 @@ class AttributeWords:
 
 
 class Query:
-    """Reads the view for its speakers and entities, and embeds the question."""
+    """Reads the view for its speakers and entities, and starts to embed the question."""
 
     def __init__(self, view: View, text: str) -> None:
         store, named = view.store, named_speakers(view, text)
@@ -93,7 +94,11 @@ class Query:
         self.hashed = [
             *map(store.hasher.term, dict.fromkeys((*sought, *map(attribute_term, self.attributes))))
         ]
-        self.vector = store.embeddings.query(wording)
+        self._embedded = store.embeddings.query(wording)
+
+    @cached_property
+    def vector(self) -> Floats | None:
+        return self._embedded()
 
     def _proper_names(self) -> Iterator[str]:
         """Memories call a defined thing by its name or its id, whichever alias the question has."""

@@ -156,6 +156,8 @@ class GraphSearch(Protocol):
 
 
 class Embedder(Protocol):
+    """It may be called from any thread, and from several at once."""
+
     @property
     def fingerprint(self) -> str:
         """Names the model and whatever else changes its vectors. It must not load the model."""
