@@ -73,11 +73,11 @@ def test_an_update_ends_what_its_look_alike_does_not(mem, old, update, bystander
         ("My dog is called Rolo.", "My dog is called Fig.", "Her dog is called Fig."),
         ("Raised Ana's pay to $90k.", "Raised Ana's pay to $95k.", "Raised Bo's pay to $95k."),
         ("The timeout is 30s.", "Raised the timeout to 60s.", "Raising the timeout to 60s was rejected."),
-        ("The gym is 2 km away.", "The gym is 3 km away.", "The gym is $35 a month."),
+        ("The gym is $35 a month.", "The gym is $40 a month.", "The gym is 2 km away."),
     ],
 )
 def test_a_text_with_another_likely_reading_hides_nothing(mem, old, update, doubtful):
-    assert fate(mem.scoped("update"), old, update) in ("ended", "outdated")
+    assert fate(mem.scoped("update"), old, update) == "ended"
     assert fate(mem.scoped("doubtful"), old, doubtful) in ("kept", "flagged")
 
 

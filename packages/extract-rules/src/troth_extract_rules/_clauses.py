@@ -192,8 +192,7 @@ def _may_be_finite(words: Tokens, index: int, continues: bool) -> bool:
 def _is_label(words: Tokens) -> bool:
     """As "expected close date" is, where "deployed the fix" is a deed."""
     head, known = words[-1].low, lexicon()
-    is_attribute = known.nouns.get(head) == "single" or head in known.attributes
-    is_attribute |= words[0].low in known.unique | known.several
+    is_attribute = known.is_attribute(head) or words[0].low in known.unique | known.several
     return words[-1].labels and is_attribute and all(t.tag == "word" and not t.kind for t in words)
 
 

@@ -51,6 +51,10 @@ def opener(clause: Clause) -> str:
     return next((phrase.opener for phrase in phrases(clause.rest)), "")
 
 
+def direct_object(clause: Clause) -> list[Token]:
+    return [t for phrase in phrases(clause.rest)[:1] if not phrase.opener for t in meaningful(phrase.words)]
+
+
 class Comparison:
     def __init__(self, old: Statement, new: Statement, vocabulary: Vocabulary) -> None:
         self.old, self.new, self._vocabulary = old, new, vocabulary
@@ -148,7 +152,7 @@ class Comparison:
         if not self.shifts or not any(places) or any(t.kind in MEASURES for t in self.gained):
             return False
         if now.verb and now.verb.lemma in ("move", "migrate") and not opener(now):
-            moved = stems(t for phrase in phrases(now.rest)[:1] for t in meaningful(phrase.words))
+            moved = stems(direct_object(now))
             return bool(moved) and moved <= self.old.stems and any(t.low == "to" for t in now.rest)
         verbs = {clause.verb.lemma for clause in (was, now) if clause.verb}
         return (

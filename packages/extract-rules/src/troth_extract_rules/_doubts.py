@@ -22,6 +22,16 @@ def _stops_another(pair: Comparison) -> bool:
     return said[:1] == [verb.stem] and len(said) > 1 and stems(pair.value).isdisjoint(pair.new.stems)
 
 
+def _is_a_strangers_doing(pair: Comparison) -> bool:
+    """That the CFO has stopped says nothing of the CEO."""
+    if not (pair.flipped or pair.opposed):
+        return False
+    now = pair.now
+    doer = stems(meaningful(now.subject))
+    is_active = bool(doer and now.verb and now.rest and pair.was.subject) and not now.passive
+    return is_active and not doer & pair.old.stems and not pair.about
+
+
 def _gives_an_increment(pair: Comparison) -> bool:
     """Three employees hired are not the new number of employees."""
     now = pair.now
@@ -43,9 +53,9 @@ def _counts_a_part(pair: Comparison) -> bool:
 
 def _between(statement: Statement, figure: str, unit: str) -> set[str]:
     words = [token.stem for token in statement.words]
-    return (
-        set(takewhile(unit.__ne__, words[words.index(figure) + 1 :])) if {figure, unit} <= {*words} else set()
-    )
+    if figure not in words or unit not in words:
+        return set()
+    return set(takewhile(lambda word: word != unit, words[words.index(figure) + 1 :]))
 
 
 def _measures_another_deed(pair: Comparison) -> bool:
@@ -76,12 +86,11 @@ def _is_about_a_belonging(pair: Comparison) -> bool:
     head, words = after[-1], lexicon()
     if [t.stem for t in after[: len(before)]] != [t.stem for t in before] or head.kind in MEASURES:
         return False
-    is_attribute = head.low in words.attributes or words.nouns.get(head.low) == "single"
     return (
         bool(pair.was.verb)
         or head.stem in words.relatives
         or head.stem == before[-1].stem
-        or not is_attribute
+        or not words.is_attribute(head.low)
     )
 
 
@@ -135,6 +144,7 @@ def _tells_of_an_episode(pair: Comparison) -> bool:
 
 _TESTS: tuple[Callable[[Comparison], bool], ...] = (
     _stops_another,
+    _is_a_strangers_doing,
     _gives_an_increment,
     _counts_a_part,
     _measures_another_deed,

@@ -2,7 +2,15 @@
 
 from functools import cached_property
 
-from troth_extract_rules._comparison import Comparison, families, is_timing, matters, opener, share
+from troth_extract_rules._comparison import (
+    Comparison,
+    direct_object,
+    families,
+    is_timing,
+    matters,
+    opener,
+    share,
+)
 from troth_extract_rules._doubts import is_in_doubt
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._objections import is_rival
@@ -107,7 +115,7 @@ class Evidence:
             return False
         if pair.displaced:
             return True
-        if is_in_doubt(pair) or ((pair.flipped or pair.opposed) and self._is_a_strangers_doing()):
+        if is_in_doubt(pair):
             return False
         if pair.shifts or pair.new.cues & {"finish", "start", "new"}:
             return self._has_same_attribute()
@@ -136,13 +144,6 @@ class Evidence:
                 or (self.family and (pair.count == "single" or not was.opens_with("a", "an")))
             )
         )
-
-    def _is_a_strangers_doing(self) -> bool:
-        """That the CFO has stopped says nothing of the CEO."""
-        pair, now = self.pair, self.pair.now
-        doer = stems(meaningful(now.subject))
-        is_active = bool(doer and now.verb and now.rest and pair.was.subject) and not now.passive
-        return is_active and not doer & pair.old.stems and not pair.about
 
     def _has_same_attribute(self) -> bool:
         """A sign of change says that something is different, and more is needed to tell what."""
@@ -173,7 +174,7 @@ class Evidence:
         pair, now = self.pair, self.pair.now
         nouns = [meaningful(now.subject)]
         if "change" in now.cues and not now.passive:
-            nouns += (meaningful(phrase.words) for phrase in phrases(now.rest)[:1] if not phrase.opener)
+            nouns.append(direct_object(now))
         heads = [
             noun[-1]
             for noun in nouns

@@ -128,9 +128,10 @@ def second_thoughts(old: Claim, new: Claim, text: str) -> str | None:
 
 def _measure_apart(old: Claim, new: Claim, known: bool) -> bool:
     """A gym is 2 km away and $35 a month, and Dina is 34 and 170 cm."""
+    if new.subject.casefold() != new.attribute.casefold():
+        return False
     first, second = (Statement([Clause(tokenize(c.value, 0, len(c.value)))]).figures[:1] for c in (old, new))
-    names_no_attribute = new.subject.casefold() == new.attribute.casefold()
-    return names_no_attribute and any(
+    return any(
         not a.measures_as(b, set(), set())
         or (bool(a.unit) != bool(b.unit) and new.subject.istitle() and not known)
         for a, b in zip(first, second, strict=False)

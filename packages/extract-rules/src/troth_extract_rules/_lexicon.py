@@ -78,10 +78,8 @@ class Lexicon:
         self.sorts, self.clubs = set(entries(meanings["sorts"])), set(entries(meanings["clubs"]))
         self.attributes = {name for a in attributes() for name in (a.name.replace("_", " "), *a.synonyms)}
         self.musings, self.aims = set(entries(meanings["musings"])), set(entries(meanings["aims"]))
-        self.choices, self.increments = (
-            set(entries(meanings["choices"])),
-            set(entries(meanings["increments"])),
-        )
+        self.choices = set(entries(meanings["choices"]))
+        self.increments = set(entries(meanings["increments"]))
         self.unique, self.several = set(entries(meanings["unique"])), set(entries(meanings["several"]))
         self.opposites = [tuple(map(self._stems, group.split("|"))) for group in meanings["opposites"]]
         self.topics: dict[str, set[str]] = {}
@@ -93,6 +91,9 @@ class Lexicon:
         for phrase in sorted({*self.tags, *self.cues, *self.families}, key=len, reverse=True):
             if len(words := phrase.split()) > 1:
                 self.phrases.setdefault(words[0], {}).setdefault(words[1], []).append(words)
+
+    def is_attribute(self, word: str) -> bool:
+        return word in self.attributes or self.nouns.get(word) == "single"
 
     @cached_property
     def english(self) -> set[str]:

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from troth_extract_rules._clauses import Clause
-from troth_extract_rules._comparison import Comparison, denies, families, is_timing, matters, opener, share
+from troth_extract_rules._comparison import (
+    Comparison,
+    denies,
+    direct_object,
+    families,
+    is_timing,
+    matters,
+    opener,
+    share,
+)
 from troth_extract_rules._lexicon import lexicon
 from troth_extract_rules._phrases import GROUP, SELF, is_name, phrases
 from troth_extract_rules._statements import meaningful, person, stems
@@ -146,10 +155,7 @@ def _changes_another_thing(pair: Comparison) -> bool:
     """Raising the staging timeout does not undo raising the production timeout."""
     if "change" not in pair.was.cues & pair.now.cues or "correction" in pair.shifts:
         return False
-    before, after = (
-        stems(t for p in phrases(clause.rest)[:1] if not p.opener for t in meaningful(p.words))
-        for clause in (pair.was, pair.now)
-    )
+    before, after = stems(direct_object(pair.was)), stems(direct_object(pair.now))
     return bool(before - pair.new.stems and after - pair.old.stems)
 
 
@@ -233,7 +239,7 @@ def _is_next_in_a_series(pair: Comparison) -> bool:
 def _is_attribute(word: Token, clause: Clause) -> bool:
     if word.low == "number":
         return any(t.low in lexicon().attributes for t in clause.subject)
-    return lexicon().nouns.get(word.low) == "single" or word.low in lexicon().attributes
+    return lexicon().is_attribute(word.low)
 
 
 def _is_another_attribute(pair: Comparison) -> bool:
