@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import troth
-from troth.plugin import Item
+from troth.plugin import Item, hookimpl
 from troth_cli import main
 from troth_extract_llm import Usage, Worker, _queue
 
@@ -135,6 +135,23 @@ def test_held_and_skipped_memories_are_not_sent(open_store, endpoint):
     assert (worker.run().waiting, endpoint.requests) == (0, [])
     mem.decide(held.review, "approve")
     assert (worker.run().done, values(mem)) == (1, ["Denver"])
+
+
+def test_what_the_workers_handle_cannot_see_is_not_sent(tmp_path, endpoint):
+    class Policy:
+        @hookimpl
+        def troth_authorize(self, request):
+            hidden = request.restrictions and request.memory and "secret" in request.memory.tags
+            return "too secret" if hidden else None
+
+    config = {"defaults": [], "plugins": ["llm"], "llm": {"url": endpoint.url, "model": "scripted"}}
+    with troth.open(tmp_path, config=config, plugins=[Policy()]) as mem:
+        mem.remember_many([Item("The mole is Zorvex.", tags=["secret"]), Item(TEXT)])
+        Worker(mem.restricted(level="low")).run()
+        assert [word in str(endpoint.requests) for word in ("Denver", "Zorvex")] == [True, False]
+        assert mem.audit()[-1].actor == "llm:scripted"
+        Worker(mem).run()
+        assert "Zorvex" in str(endpoint.requests)
 
 
 def test_the_mark_spares_reading_and_loses_no_scope(open_store, endpoint, monkeypatch):

@@ -59,12 +59,16 @@ class Workbench:
         """Raise `NotAllowed` unless the handle may do this. A plugin's own action is for owners alone."""
         self._handle._require(action)
 
-    def scopes(self) -> dict[str, Troth]:
-        """A handle on each scope that this one reads, by `Memory.scope`. `also_read` gives readers."""
+    def scopes(self, *, actor: str | None = None) -> dict[str, Troth]:
+        """A handle on each scope that this one reads, by `Memory.scope`. `also_read` gives readers.
+
+        Each keeps this handle's restrictions, and its actor unless another is named.
+        """
         access = self._handle._access
+        handle = self._handle if actor is None else self._handle._as(access.role, actor)
         with self._handle._view("list") as view:
             return {
-                place.name: self._handle._with(
+                place.name: handle._with(
                     home=place,
                     subtree=False,
                     also_read=(),

@@ -64,8 +64,12 @@ class Queue:
     def jobs(self) -> Iterator[Job]:
         """The jobs that are due, oldest first. Call `close` on each that needs no more."""
         self._read_events()
+        handles = self._bench.scopes(actor=self._actor) if self._open else {}
         for scope, memory_id in list(self._open):
-            job = Job(self._bench.host.open(scope, actor=self._actor), memory_id, {}, None)
+            if scope not in handles:  # it has been erased
+                del self._open[scope, memory_id]
+                continue
+            job = Job(handles[scope], memory_id, {}, None)
             if note := job.bench.notes([job.name]).get(job.name):
                 job.state, job.version = note.value, note.version
             if job.state.get("done"):

@@ -53,7 +53,7 @@ class Worker:
                 try:
                     if error := self._attempt(job, model, counts):
                         errors.append(f"{job.memory_id}: {error}")
-                except troth.NotFound:  # erased, before or during the job
+                except troth.NotFound:  # hidden from this handle, or erased before or during the job
                     self._queue.close(job)
                 if progress:
                     progress(1)
