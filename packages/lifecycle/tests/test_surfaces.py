@@ -56,7 +56,7 @@ def test_only_what_a_message_refers_to_is_reinforced(open_store, embedder):
 
 
 def test_an_agent_can_use_review_and_propose(mem, life, say, clock):
-    id, _ = say("Otters hold hands."), say("Otters really hold hands!")
+    id, twin = say("Otters hold hands."), say("Otters really hold hands!")
     tools = Catalogue(mem)
     clock.pass_(500)
     assert len(tools.call("lifecycle_faded")["faded"]) == 2
@@ -66,7 +66,7 @@ def test_an_agent_can_use_review_and_propose(mem, life, say, clock):
     assert [due["id"] for due in tools.call("lifecycle_due")["due"]] == [id]
     advice = tools.call("lifecycle_consider", {"message": "Do otters hold hands? I love them."})
     assert advice["save"][0]["text"] == "I love them."
-    assert id in [memory["id"] for memory in advice["bring_up"]]
+    assert {memory["id"] for memory in advice["bring_up"]} == {id, twin}
     for _ in range(2):
         [proposal] = tools.call("lifecycle_propose_merges")["proposals"]
     assert ([review.id for review in mem.reviews()], mem.count()) == ([proposal["review"]], 2)
